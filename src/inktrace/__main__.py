@@ -1,0 +1,3 @@
+from inktrace.cli.app import main
+
+main()

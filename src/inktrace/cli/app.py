@@ -1,0 +1,66 @@
+"""The `inktrace` program."""
+
+import logging
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from inktrace import __version__
+from inktrace.errors import InktraceError, UsageError
+
+_COMMANDS = {
+    "Start": {"demo": "simulate", "simulate": "simulate", "fetch": "data"},
+    "Your data": {
+        "init": "data",
+        "check": "audit",
+        "realign": "audit",
+        "convert": "data",
+        "features": "features",
+        "plot": "plot",
+    },
+    "Studies": {"evaluate": "evaluate", "study": "evaluate", "shorten": "evaluate"},
+    "The next participant": {"train": "model", "predict": "model", "serve": "serve"},
+}
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"inktrace {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
+    """Detect Alzheimer's disease from pen-tablet handwriting. A research aid, not a diagnostic device."""
+
+
+for _panel, _commands in _COMMANDS.items():
+    for _name, _module in _commands.items():
+        if find_spec(f"inktrace.cli.{_module}") and hasattr(import_module(f"inktrace.cli.{_module}"), _name):
+            app.command(_name, rich_help_panel=_panel)(
+                getattr(import_module(f"inktrace.cli.{_module}"), _name)
+            )
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command. Messages go to standard error; errors for users end without a traceback."""
+    log = logging.getLogger("inktrace")
+    handler = logging.StreamHandler(sys.stderr)
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        app(arguments, prog_name="inktrace")
+    except InktraceError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, UsageError) else 1)
+    finally:
+        log.removeHandler(handler)

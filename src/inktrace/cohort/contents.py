@@ -1,0 +1,78 @@
+"""What a cohort's records hold, shared by every subset of it, and the one pass that measures recordings."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from inktrace.compute import Runner
+from inktrace.errors import InktraceError, listing
+from inktrace.recording import Recording
+
+Source = Callable[[], Recording]
+"""Gives one recording when called. It must pickle, since workers call it."""
+
+Measure = Callable[[Recording], Any]
+"""A pure function of one recording: a module's function, or a frozen dataclass with `__call__`."""
+
+RECORDS_PER_ITEM = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Held:
+    """The source of a recording that is already in memory."""
+
+    recording: Recording
+
+    def __call__(self) -> Recording:
+        return self.recording
+
+
+@dataclass(eq=False)
+class Contents:
+    """Exactly one of `sources`, `features` and `strokes`, each indexed by record number.
+
+    `cache` is for values that depend on no label and on no choice of participants.
+    """
+
+    sources: Sequence[Source] | None = None
+    features: pd.DataFrame | None = None
+    strokes: pd.DataFrame | None = None
+    values: dict[Measure, dict[int, Any]] = field(default_factory=dict)
+    cache: dict[Hashable, Any] = field(default_factory=dict)
+
+    def measure(self, records: Sequence[int], measures: Iterable[Measure], runner: Runner) -> None:
+        """Apply the measures not yet applied, reading each recording once and keeping none."""
+        assert self.sources is not None
+        known = {measure: self.values.setdefault(measure, {}) for measure in measures}
+        wanted = tuple(m for m, values in known.items() if any(record not in values for record in records))
+        if not wanted:
+            return
+        todo = [(r, self.sources[r]) for r in records if any(r not in known[m] for m in wanted)]
+        items = [todo[start : start + RECORDS_PER_ITEM] for start in range(0, len(todo), RECORDS_PER_ITEM)]
+        faults: set[str] = set()
+        for _, results in runner.map(_apply, wanted, items, "Measuring recordings"):
+            for record, result in results:
+                if isinstance(result, str):
+                    faults.add(result)
+                    continue
+                for measure, value in zip(wanted, result, strict=True):
+                    known[measure][record] = value
+        if len(faults) == 1:
+            raise InktraceError(faults.pop())
+        if faults:
+            raise InktraceError(listing(f"{len(faults)} recordings cannot be used:", sorted(faults)))
+
+
+def _apply(measures: Sequence[Measure], item: list[tuple[int, Source]]) -> list[tuple[int, list[Any] | str]]:
+    results: list[tuple[int, list[Any] | str]] = []
+    for record, source in item:
+        try:
+            recording = source()
+            results.append((record, [measure(recording) for measure in measures]))
+        except InktraceError as error:
+            results.append((record, str(error)))
+    return results

@@ -1,0 +1,48 @@
+"""Figures in one style, and their bytes. Nothing here touches Matplotlib's global state."""
+
+from __future__ import annotations
+
+import base64
+import io
+from dataclasses import dataclass
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+CONTROL, PATIENT, INK, MUTED = "#2a78b5", "#d1592a", "#1c2733", "#8a96a3"
+SERIES = ("#1f5f99", "#d1592a", "#2e8b6a", "#8a5fb0", "#b8901c", "#4aa3c7", "#b04a72", "#5d6b78")
+
+
+@dataclass(frozen=True)
+class Picture:
+    """Shown in a report, and saved as `figures/<name>.<format>` when asked."""
+
+    name: str
+    caption: str
+    figure: Figure
+
+    def render(self, format: str = "png", dpi: int = 130) -> bytes:
+        buffer = io.BytesIO()
+        self.figure.savefig(buffer, format=format, dpi=dpi)
+        return buffer.getvalue()
+
+    def data_url(self) -> str:
+        return "data:image/png;base64," + base64.b64encode(self.render()).decode()
+
+
+def new_figure(width_in: float, height_in: float) -> Figure:
+    return Figure((width_in, height_in), layout="constrained")
+
+
+def tidy(axes: Axes, x_label: str = "", y_label: str = "") -> Axes:
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.spines[["left", "bottom"]].set_color(MUTED)
+    axes.tick_params(color=MUTED, labelcolor=INK, labelsize=8.5)
+    axes.set_xlabel(x_label, fontsize=9.5, color=INK)
+    axes.set_ylabel(y_label, fontsize=9.5, color=INK)
+    return axes
+
+
+def plain(text: str) -> str:
+    """A user's text as a figure label: dollar signs stay text instead of starting a formula."""
+    return text.replace("$", r"\$")
