@@ -34,7 +34,8 @@ class Recording:
     `y` grows upward, angles are radians, and pressure is on the device's own scale. A channel that
     the tablet did not record is None. `start_clock_s` is the device clock at the first sample; it
     and `source` serve the audit and messages, and no feature may use them. `altitude_name` says what
-    the altitude channel really holds, and `quality` lists what the reader mended.
+    the altitude channel really holds, `lifts_timed` is false where the file does not say how long the
+    pen was lifted, and `quality` lists what the reader mended.
     """
 
     t: Floats
@@ -47,6 +48,7 @@ class Recording:
     length_unit: LengthUnit = "device"
     pointer: Pointer = "pen"
     altitude_name: str = "altitude"
+    lifts_timed: bool = True
     start_clock_s: float | None = None
     source: str = "recording"
     quality: tuple[QualityNote, ...] = ()
@@ -78,7 +80,7 @@ class Recording:
 
 def content_digest(recording: Recording) -> str:
     """A hash of the samples and their unit, and of nothing that says where they came from."""
-    digest = hashlib.sha256(f"{recording.length_unit} {recording.channels}".encode())
+    digest = hashlib.sha256(f"{recording.length_unit} {recording.channels} {recording.lifts_timed}".encode())
     for name in recording.channels:
         digest.update(getattr(recording, name))
     return digest.hexdigest()

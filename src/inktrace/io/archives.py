@@ -1,0 +1,79 @@
+"""Zip and tar archives, unpacked into a private scratch folder that lasts as long as the program."""
+
+from __future__ import annotations
+
+import atexit
+import lzma
+import shutil
+import tarfile
+import tempfile
+import zipfile
+import zlib
+from pathlib import Path
+
+from inktrace.errors import InktraceError
+from inktrace.io import limits
+
+SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.xz", ".txz", ".tar.bz2")
+_SMALL_BYTES = 64 * 2**20
+
+
+def is_archive(path: Path) -> bool:
+    return path.name.lower().endswith(SUFFIXES)
+
+
+def unpack(archive: Path) -> Path:
+    """The archive's contents or, if they are all in one folder, that folder."""
+    scratch = tempfile.mkdtemp(prefix="inktrace-")
+    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+    folder = Path(scratch) / archive.name
+    folder.mkdir()
+    try:
+        budget = _Budget(archive)
+        with archive.open("rb") as stream:
+            if archive.suffix.lower() == ".zip":
+                with zipfile.ZipFile(stream) as zipped:
+                    for entry in zipped.infolist():
+                        budget.spend(entry.filename, entry.file_size)
+                    zipped.extractall(folder)
+            else:
+                with tarfile.open(fileobj=stream, mode="r|*", bufsize=2**16) as tarred:
+                    for member in tarred:
+                        budget.spend(member.name, member.size)
+                        tarred.extract(member, folder, filter="data")
+    except (
+        tarfile.TarError,
+        zipfile.BadZipFile,
+        lzma.LZMAError,
+        zlib.error,
+        EOFError,
+        OSError,
+        RuntimeError,
+    ) as error:
+        raise InktraceError(
+            f"{archive}: cannot be unpacked ({error}). Unpack it yourself and pass the folder."
+        ) from error
+    inside = [entry for entry in folder.iterdir() if not entry.name.startswith((".", "__MACOSX"))]
+    return inside[0] if len(inside) == 1 and inside[0].is_dir() else folder
+
+
+class _Budget:
+    def __init__(self, archive: Path) -> None:
+        self.archive = archive
+        self.limit = min(
+            limits.ARCHIVE_BYTES, max(_SMALL_BYTES, limits.ARCHIVE_RATIO * archive.stat().st_size)
+        )
+        self.size = self.members = 0
+
+    def spend(self, name: str, size: int) -> None:
+        if name.startswith(("/", "\\")) or ".." in name.replace("\\", "/").split("/"):
+            raise InktraceError(
+                f"{self.archive}: its member '{name}' points outside the archive. Pack it again."
+            )
+        self.size += size
+        self.members += 1
+        if self.size > self.limit or self.members > limits.ARCHIVE_MEMBERS:
+            raise InktraceError(
+                f"{self.archive}: unpacks to more than {self.limit // 2**20:,} MB or {limits.ARCHIVE_MEMBERS:,} files. "
+                "If that is right, unpack it yourself and pass the folder."
+            )

@@ -1,0 +1,53 @@
+"""JSON: handwriting-sample's `meta_data` and `data`, and arrays of browser Pointer Events."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+import numpy as np
+
+from inktrace.errors import InktraceError
+from inktrace.io.options import ReadOptions
+from inktrace.io.pointer_events import PointerEvents, from_pointer_events
+from inktrace.io.samples import Samples
+from inktrace.recording import Floats
+
+
+def parse(data: bytes, source: str, options: ReadOptions) -> Samples:
+    try:
+        document = json.loads(data)
+    except (ValueError, RecursionError) as error:
+        raise InktraceError(f"{source}: is not valid JSON ({error}). Export it again.") from error
+    nested = isinstance(document, dict) and isinstance(document.get("data"), dict)
+    arrays = document["data"] if nested else document
+    if not isinstance(arrays, dict):
+        arrays = {}
+
+    def optional(name: str) -> Floats | None:
+        return None if arrays.get(name) is None else _numbers(arrays[name], name, source)
+
+    x, y = optional("x"), optional("y")
+    if x is None or y is None:
+        raise InktraceError(f"{source}: has no arrays named x and y. Is it a pen recording?")
+    if "pen_status" in arrays or nested:
+        names = ("time", "pen_status", "pressure", "azimuth", "tilt")
+        time, pen, pressure, azimuth, tilt = map(optional, names)
+        return Samples(x, y, time, pen, pressure, azimuth, tilt)
+    time, pressure, buttons, tilt_x, tilt_y = map(optional, ("time", "pressure", "buttons", "tiltX", "tiltY"))
+    kind = str(arrays.get("pointerType", "pen"))
+    return from_pointer_events(PointerEvents(x, y, time, pressure, buttons, tilt_x, tilt_y, kind), source)
+
+
+def _numbers(values: Any, name: str, source: str) -> Floats:
+    try:
+        array = np.array(values, dtype=float)
+    except (TypeError, ValueError, OverflowError):
+        array = np.empty(())
+    if array.ndim != 1:
+        raise InktraceError(f"{source}: '{name}' must be a list of numbers. Export the file again.")
+    if not np.isfinite(array).all():
+        raise InktraceError(
+            f"{source}: value {np.isfinite(array).argmin() + 1} of '{name}' is missing. Correct it."
+        )
+    return array

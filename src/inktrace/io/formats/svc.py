@@ -1,0 +1,29 @@
+"""SVC: an optional sample count, then rows of `x y t pen azimuth altitude pressure`."""
+
+import re
+
+from inktrace.errors import InktraceError
+from inktrace.io.numbers import without_header
+from inktrace.io.options import ReadOptions
+from inktrace.io.samples import Samples
+from inktrace.recording import QualityNote
+
+_COLUMNS = ("x", "y", "time", "pen", "azimuth", "altitude", "pressure")
+_COUNT = re.compile(rb"\s*(\d{1,12})[ \t]*[\r\n]")
+
+
+def parse(data: bytes, source: str, options: ReadOptions) -> Samples:
+    numbers = without_header(data, len(_COLUMNS), source, options)
+    x, y, time, pen, azimuth, altitude, pressure = map(numbers.column, range(len(_COLUMNS)), _COLUMNS)
+    if pen.max() > 3 or pen.min() < 0:
+        line = numbers.lines[((pen > 3) | (pen < 0)).argmax()]
+        raise InktraceError(
+            f"{source}, line {line}: the fourth value is no pen state. SVC rows are: {' '.join(_COLUMNS)}. "
+            "For another order, add a header line and save the file as CSV."
+        )
+    samples = Samples(x, y, time, pen, pressure, azimuth, altitude)
+    stated = _COUNT.match(data)
+    if stated and int(stated[1]) != len(x):
+        message = "the sample count on the first line is wrong; every row was read"
+        samples.notes.append(QualityNote("sample-count", 1, message))
+    return samples

@@ -1,0 +1,21 @@
+"""How much input is accepted. Each limit is far above real use, and docs/data.md lists them."""
+
+from inktrace.errors import InktraceError
+
+RECORDING_BYTES = 256 * 2**20
+TABLE_BYTES = 2 * 2**30
+SAMPLES = 3_000_000
+RECORDING_COLUMNS = 200
+CELLS = 60_000_000
+HEADER_LINES = 60
+ARCHIVE_BYTES = 50 * 2**30
+ARCHIVE_RATIO = 200
+ARCHIVE_MEMBERS = 1_000_000
+MAGNITUDE = 1e19
+
+
+def check_samples(count: int, source: str) -> None:
+    if count > SAMPLES:
+        raise InktraceError(
+            f"{source}: has {count:,} samples, and the limit is {SAMPLES:,}. Save each task in its own file."
+        )

@@ -1,0 +1,70 @@
+"""Plain recordings and result tables, as files."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+from inktrace.errors import UsageError
+from inktrace.files import PathLike, write_atomically
+from inktrace.recording import Recording
+
+_FORMULA = r"^([-=+@\t\r])"
+
+
+def plain_recording(recording: Recording) -> bytes:
+    """The plain CSV. It keeps the device clock, so that the audit sees what it saw in the original."""
+    unit = "_mm" if recording.length_unit == "mm" else ""
+    columns: dict[str, Any] = {
+        "t_s": (recording.t + (recording.start_clock_s or 0)).round(7),
+        f"x{unit}": recording.x.round(7),
+        f"y{unit}": recording.y.round(7),
+    }
+    if recording.pressure is not None:
+        columns["pressure"] = recording.pressure
+    columns["pen_down"] = recording.pen_down.astype(np.int8)
+    altitude = recording.altitude_name.replace(" ", "_")
+    for name, angle in (("azimuth", recording.azimuth), (altitude, recording.altitude)):
+        if angle is not None:
+            columns[f"{name}_deg"] = np.degrees(angle).round(6)
+    if recording.pointer != "pen":
+        columns[recording.pointer] = np.ones(len(recording), np.int8)
+    if not recording.lifts_timed:
+        columns["untimed_lift"] = (~recording.pen_down).astype(np.int8)
+    return _csv(columns, "none")
+
+
+def check_table_name(path: PathLike) -> None:
+    if not str(path).lower().endswith((".csv", ".parquet")):
+        raise UsageError(f"{path}: a table is written as .csv or .parquet. Change the ending.")
+
+
+def write_table(path: PathLike, table: pd.DataFrame) -> None:
+    """Write CSV or Parquet, by the name's ending. In CSV, text that looks like a formula stays text."""
+    check_table_name(path)
+    if str(path).lower().endswith(".parquet"):
+        write_atomically(path, table.to_parquet(index=False))
+        return
+    safe = table.rename(columns=lambda name: "'" + name if name.startswith(tuple("-=+@")) else name)
+    for name in safe.columns[[not pd.api.types.is_numeric_dtype(dtype) for dtype in safe.dtypes]]:
+        text = safe[name].astype("str")
+        is_number = pd.to_numeric(text, errors="coerce").notna()
+        safe[name] = text.where(is_number, text.str.replace(_FORMULA, r"'\1", regex=True))
+    try:
+        content = _csv({name: pa.array(safe[name], from_pandas=True) for name in safe.columns}, "none")
+    except pa.ArrowInvalid:
+        content = _csv({name: pa.array(safe[name], from_pandas=True) for name in safe.columns}, "needed")
+    write_atomically(path, content)
+
+
+def _csv(columns: Mapping[str, Any], quoting: str) -> bytes:
+    buffer = io.BytesIO()
+    options = pyarrow.csv.WriteOptions(quoting_style=quoting, quoting_header=quoting)
+    pyarrow.csv.write_csv(pa.table(columns), buffer, options)
+    return buffer.getvalue()

@@ -1,0 +1,161 @@
+"""A recording on an even 200 Hz grid, filtered and differentiated, run by run."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from inktrace.kinematics.clock import clock_of
+from inktrace.kinematics.smoothing import FILTER, RATE_HZ, differentiate
+from inktrace.recording import Floats, QualityNote, Recording
+
+Ints = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+
+T, RAW_X, RAW_Y, PRESSURE, AZIMUTH, ALTITUDE, X, VX, AX, JX, Y, VY, AY, JY, SPEED = range(15)
+"""The rows of `Motion.signals`. Positions count from the lower left corner of the ink."""
+
+MIN_RUN_SAMPLES = 3
+
+
+@dataclass(frozen=True)
+class Motion:
+    """A run is a stretch of one pen state without a gap; nothing is filtered across its ends.
+
+    Run k holds the samples from `run_starts[k]` up to `run_starts[k + 1]`. The time between two runs
+    counts as in-air. A channel that was not recorded is NaN.
+    """
+
+    signals: Floats
+    run_starts: Ints
+    run_on_paper: Flags
+    quality: tuple[QualityNote, ...]
+
+    @property
+    def on_paper(self) -> Flags:
+        return np.repeat(self.run_on_paper, np.diff(self.run_starts))
+
+
+@lru_cache(maxsize=1)
+def motion_of(recording: Recording) -> Motion:
+    """The last one is remembered, since features, strokes and the audit all ask for it in turn."""
+    clock = clock_of(recording)
+    sample_starts, run_starts, on_paper, brief, lifts, still = _runs(
+        clock.t, recording.x, recording.y, recording.pen_down, clock.gap_s
+    )
+    signals = np.empty((SPEED + 1, run_starts[-1]))
+    left, share = _grid(clock.t, sample_starts, run_starts, signals[T])
+    corner_x, corner_y = _corner(recording.x, recording.y, recording.pen_down)
+    _interpolate(recording.x, corner_x, left, share, signals[RAW_X])
+    _interpolate(recording.y, corner_y, left, share, signals[RAW_Y])
+    for row, values in (
+        (PRESSURE, recording.pressure),
+        (AZIMUTH, recording.azimuth),
+        (ALTITUDE, recording.altitude),
+    ):
+        if values is None:
+            signals[row] = np.nan
+        else:
+            _interpolate(values if row == PRESSURE else _around_mean(values), 0.0, left, share, signals[row])
+    differentiate(signals[RAW_X], signals[T], run_starts, FILTER, signals[X : JX + 1])
+    differentiate(signals[RAW_Y], signals[T], run_starts, FILTER, signals[Y : JY + 1])
+    np.sqrt(signals[VX] ** 2 + signals[VY] ** 2, out=signals[SPEED])
+    notes = (
+        QualityNote(
+            "brief-contact", brief, "the pen touched for one or two samples, too few to give a speed"
+        ),
+        QualityNote("lift-row", lifts, "one or two rows stand for a pen lift, and give no in-air movement"),
+        QualityNote("still-points", still, "consecutive points were identical, and count as rest"),
+        QualityNote(
+            "no-air", int(on_paper.all()), "no in-air movement was recorded, so its features are missing"
+        ),
+    )
+    quality = (*recording.quality, *clock.quality, *(note for note in notes if note.count))
+    return Motion(signals, run_starts, on_paper, quality)
+
+
+@njit(cache=True)
+def _runs(
+    t: Floats, x: Floats, y: Floats, pen_down: Flags, gap_s: float
+) -> tuple[Ints, Ints, Flags, int, int, int]:
+    sample_starts, run_starts = np.zeros(len(t) + 1, np.int64), np.zeros(len(t) + 1, np.int64)
+    on_paper = np.empty(len(t), np.bool_)
+    runs = brief = lifts = still = 0
+    for stop in range(1, len(t) + 1):
+        start = sample_starts[runs]
+        if stop < len(t) and pen_down[stop] == pen_down[start] and t[stop] - t[stop - 1] <= gap_s:
+            still += x[stop] == x[stop - 1] and y[stop] == y[stop - 1]
+            continue
+        steps = int((t[stop - 1] - t[start]) * RATE_HZ + 0.500001)
+        if stop - start < MIN_RUN_SAMPLES:
+            brief += pen_down[start]
+            lifts += not pen_down[start]
+            steps = stop - start - 1
+        else:
+            steps = max(steps, MIN_RUN_SAMPLES - 1)
+        on_paper[runs] = pen_down[start]
+        runs += 1
+        sample_starts[runs], run_starts[runs] = stop, run_starts[runs - 1] + steps + 1
+    return (
+        sample_starts[: runs + 1],
+        run_starts[: runs + 1].copy(),
+        on_paper[:runs].copy(),
+        brief,
+        lifts,
+        still,
+    )
+
+
+@njit(cache=True, error_model="numpy")
+def _grid(
+    t: Floats, sample_starts: Ints, run_starts: Ints, times: Floats
+) -> tuple[NDArray[np.uint32], Floats]:
+    """Each run gets its own grid, from its first sample exactly to its last."""
+    left, share = np.empty(len(times), np.uint32), np.zeros(len(times))
+    for run in range(len(run_starts) - 1):
+        sample, last = sample_starts[run], sample_starts[run + 1] - 1
+        start, stop = run_starts[run], run_starts[run + 1]
+        origin, step = t[sample], (t[last] - t[sample]) / max(stop - start - 1, 1)
+        for i in range(start, stop - 1):
+            times[i] = origin + (i - start) * step
+            while t[sample + 1] < times[i]:
+                sample += 1
+            left[i], share[i] = sample, (times[i] - t[sample]) / (t[sample + 1] - t[sample])
+        left[stop - 1], times[stop - 1] = last, t[last]
+    return left, share
+
+
+@njit(cache=True)
+def _interpolate(values: Floats, origin: float, left: NDArray[np.uint32], share: Floats, out: Floats) -> None:
+    last = np.uint32(len(values) - 1)
+    for i in range(len(out)):
+        here = values[left[i]]
+        out[i] = here - origin + share[i] * (values[min(left[i] + np.uint32(1), last)] - here)
+
+
+@njit(cache=True)
+def _corner(x: Floats, y: Floats, pen_down: Flags) -> tuple[float, float]:
+    inked = pen_down.any()
+    low_x = low_y = np.inf
+    for i in range(len(x)):
+        if pen_down[i] or not inked:
+            low_x, low_y = min(low_x, x[i]), min(low_y, y[i])
+    return low_x, low_y
+
+
+@njit(cache=True, fastmath=True)
+def _around_mean(angles: Floats) -> Floats:
+    """Angles moved by whole turns to lie around their circular mean, so that 359 and 1 degrees are close."""
+    sine = cosine = 0.0
+    for i in range(0, len(angles), 1 + len(angles) // 128):
+        sine += np.sin(angles[i])
+        cosine += np.cos(angles[i])
+    mean = np.arctan2(sine, cosine) % (2 * np.pi)
+    moved = np.empty(len(angles))
+    for i in range(len(angles)):
+        moved[i] = angles[i] - 2 * np.pi * np.floor((angles[i] - mean) / (2 * np.pi) + 0.5)
+    return moved
