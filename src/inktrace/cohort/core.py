@@ -33,7 +33,7 @@ class Cohort:
 
     `records` is indexed by record number, with the text columns `participant`, `task`, `visit`,
     `repeat` and `source`. A task that someone did not do has no record. `notes` say what the loader
-    left out or assumed. Nothing here splits by anything smaller than a participant.
+    left out or assumed, and `settings` are the options it was given. Nothing here splits by anything smaller than a participant.
     """
 
     people: pd.DataFrame
@@ -44,6 +44,7 @@ class Cohort:
     class_names: tuple[str, str] = ("control", "patient")
     simulated: bool = False
     notes: tuple[str, ...] = ()
+    settings: Mapping[str, Any] = field(default_factory=dict)
     _memo: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
