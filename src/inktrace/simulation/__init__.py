@@ -1,0 +1,6 @@
+"""Simulated participants, whose handwriting comes from a sigma-lognormal motor model."""
+
+from inktrace.simulation.participants import SimulatedParticipant, simulate_participants
+from inktrace.simulation.tasks import DEFAULT_TASKS
+
+__all__ = ["DEFAULT_TASKS", "SimulatedParticipant", "simulate_participants"]
