@@ -1,0 +1,1 @@
+"""Recordings to pictures, and pictures to descriptors. Only `backbones` and `weights` import PyTorch."""
