@@ -7,8 +7,10 @@ import lzma
 import shutil
 import tarfile
 import tempfile
+import threading
 import zipfile
 import zlib
+from functools import cache
 from pathlib import Path
 
 from inktrace.errors import InktraceError
@@ -16,6 +18,7 @@ from inktrace.io import limits
 
 SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.xz", ".txz", ".tar.bz2")
 _SMALL_BYTES = 64 * 2**20
+_LOCK = threading.Lock()
 
 
 def is_archive(path: Path) -> bool:
@@ -24,6 +27,13 @@ def is_archive(path: Path) -> bool:
 
 def unpack(archive: Path) -> Path:
     """The archive's contents or, if they are all in one folder, that folder."""
+    status = archive.stat()
+    with _LOCK:
+        return _unpacked(archive.absolute(), status.st_size, status.st_mtime)
+
+
+@cache
+def _unpacked(archive: Path, *_version: float) -> Path:
     scratch = tempfile.mkdtemp(prefix="inktrace-")
     atexit.register(shutil.rmtree, scratch, ignore_errors=True)
     folder = Path(scratch) / archive.name

@@ -16,6 +16,9 @@ from inktrace.io.options import ReadOptions
 from inktrace.recording import Floats
 
 _TWO_NUMBERS = re.compile(rb'[\s"]*[-+]?[\d.,]*\d(?:[eE][-+]?\d+)?["\s]*[\s;,|]["\s]*[-+.]?\d')
+_NUMBER_CELL = re.compile(
+    rb'(?:^|(?<=[\t;,|])|(?<=\d ))[ "]*[-+]?\d+(?:\.\d+)?"?(?= *(?:$|[\t;,|])| +[-+]?\d)'
+)
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,15 @@ class Numbers:
         if position is None or (np.isnan(self.values[position, 0]) and np.isnan(self.values[position]).all()):
             return None
         return self.column(position, name)
+
+
+def starts_with_numbers(line: bytes) -> bool:
+    return _TWO_NUMBERS.match(line[:400]) is not None
+
+
+def has_number_rows(data: bytes) -> bool:
+    """False for prose, such as a note left among the recordings."""
+    return any(len(_NUMBER_CELL.findall(line[1][:400])) > 1 for _, line in top_lines(data))
 
 
 def under_header(data: bytes, header: Header, source: str, options: ReadOptions) -> Numbers:

@@ -13,8 +13,9 @@ from inktrace.files import PathLike, locate
 from inktrace.io import limits, workbooks
 from inktrace.io.formats import delimited
 from inktrace.io.header import key, top_lines
+from inktrace.io.numbers import has_number_rows, starts_with_numbers
 from inktrace.io.options import ReadOptions
-from inktrace.io.samples import to_recording
+from inktrace.io.samples import Samples, to_recording
 from inktrace.io.text import as_utf8, read_bytes
 from inktrace.recording import Recording
 
@@ -36,50 +37,75 @@ _DEFAULTS = ReadOptions()
 
 def read(path: PathLike, task: str | None = None, **options: Any) -> Recording:
     """One recording, from a file in any supported format. `task` picks one from a file of several."""
-    recordings = read_tasks(locate(path), checked(ReadOptions, options) if options else _DEFAULTS)
-    if task is None and len(recordings) == 1:
-        return next(iter(recordings.values()))
-    if "" in recordings:
-        return recordings[""]
-    if task not in recordings:
-        raise InktraceError(f"{path}: holds the tasks {', '.join(recordings)}. Pick one with --task.")
-    return recordings[task]
+    return read_task(locate(path), task, checked(ReadOptions, options) if options else _DEFAULTS, str(path))
 
 
-def read_tasks(path: Path, options: ReadOptions) -> dict[str, Recording]:
-    """Every recording in a file by the task name that the file gives it, or by "" if it gives none."""
-    source = str(path)
-    data = read_bytes(path, limits.RECORDING_BYTES)
-    suffix = path.suffix.lower()
-    name = options.format or SUFFIXES.get(suffix)
-    if name != "inkml" and suffix not in workbooks.SUFFIXES:
-        data = as_utf8(data, source)
-    name = name or _text_format(data, source, options)
-    parsed = import_module(f"inktrace.io.formats.{_MODULES.get(name, name)}").parse(data, source, options)
-    if isinstance(parsed, dict):
-        return {
-            task: to_recording(samples, f"{source} ({task})", options) for task, samples in parsed.items()
-        }
-    return {"": to_recording(parsed, source, options)}
+def read_task(path: Path, task: str | None, options: ReadOptions, source: str) -> Recording:
+    parsed = _parse(_contents(path, options, source), path.suffix.lower(), options, source)
+    if isinstance(parsed, Samples):
+        return to_recording(parsed, source, options)
+    if task is None and len(parsed) == 1:
+        (task,) = parsed
+    if task not in parsed:
+        raise InktraceError(f"{source}: holds the tasks {', '.join(parsed)}. Pick one with --task.")
+    return to_recording(parsed[task], f"{source} ({task})", options)
 
 
-def may_hold_several(path: Path, options: ReadOptions) -> bool:
+def may_hold_several(name: str, options: ReadOptions) -> bool:
     """Whether a file must be opened to learn which tasks it holds."""
-    return (options.format or SUFFIXES.get(path.suffix.lower())) in (None, "uci")
+    return (options.format or SUFFIXES.get("." + name.rpartition(".")[2].lower())) in (None, "uci")
 
 
-def _text_format(data: bytes, source: str, options: ReadOptions) -> str:
-    header = delimited.header_of(data, options)
-    if header is not None:
-        return "uci" if {"gripangle", "testid"} <= set(map(key, header.names)) else "delimited"
+def tasks_in(path: Path, options: ReadOptions, source: str) -> list[str]:
+    """The names that a text file gives its tasks: [""] if it holds one unnamed, and none if it is prose."""
+    data = _contents(path, options, source)
+    if not has_number_rows(data):
+        return []
+    if (options.format or _text_format(data, options)) != "uci":
+        return [""]
+    return list(import_module("inktrace.io.formats.uci").parse(data, source, options))
+
+
+def looks_like_recording(path: Path, options: ReadOptions) -> bool:
+    """Whether a file that could also be a table has a recording's header or rows."""
+    suffix = path.suffix.lower()
+    if suffix not in SUFFIXES:
+        return False
+    data = _contents(path, options, str(path))
+    if suffix in workbooks.SUFFIXES:
+        tops = (
+            rows[: limits.HEADER_LINES] for _, rows in workbooks.worksheets(data, str(path), options.sheet)
+        )
+        return any(delimited.has_positions(row, options) for rows in tops for row in rows)
+    return _text_format(data, options) is not None
+
+
+def _contents(path: Path, options: ReadOptions, source: str) -> bytes:
+    data, suffix = read_bytes(path, limits.RECORDING_BYTES, source), path.suffix.lower()
+    states_encoding = suffix in workbooks.SUFFIXES or (options.format or SUFFIXES.get(suffix)) == "inkml"
+    return data if states_encoding else as_utf8(data, source)
+
+
+def _parse(data: bytes, suffix: str, options: ReadOptions, source: str) -> Samples | dict[str, Samples]:
+    name = options.format or SUFFIXES.get(suffix) or _text_format(data, options)
+    if name is None:
+        raise InktraceError(
+            f"{source}: is in no known format. Give it a header with {delimited.WANTED}, "
+            "or name its format with --format."
+        )
+    return import_module(f"inktrace.io.formats.{_MODULES.get(name, name)}").parse(data, source, options)
+
+
+def _text_format(data: bytes, options: ReadOptions) -> str | None:
     for _, line in top_lines(data):
-        if line[1].rstrip(b"; \t").count(b";") == 6:
+        if not starts_with_numbers(line[1]):
+            if header := delimited.header_of(line[1], options):
+                return "uci" if {"gripangle", "testid"} <= set(map(key, header.names)) else "delimited"
+        elif line[1].rstrip(b"; \t").count(b";") == 6:
             return "uci"
-        if len(cells := line[1].split()) == 7 and cells[3] in (b"0", b"1"):
+        elif len(cells := line[1].split()) == 7 and cells[3] in (b"0", b"1"):
             return "svc"
-    raise InktraceError(
-        f"{source}: is in no known format. Give it a header with {delimited.WANTED}, or name its format with --format."
-    )
+    return None
 
 
 def checked(model: type[M], given: dict[str, Any], source: str = "") -> M:

@@ -23,6 +23,7 @@ from inktrace.recording import Floats
 MISSING = ("", "na", "n/a", "n.a.", "nan", "null", "none", "#n/a", "-", "–", "—", "?", ".")  # noqa: RUF001
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?$"
 _SPARE_COLUMNS = 8
+SHEET_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", *workbooks.SUFFIXES)
 
 
 class NoHeaderError(InktraceError):
@@ -58,12 +59,17 @@ class Sheet:
             )
         return values.reshape(len(columns), -1).T.copy()
 
-    def is_numeric(self, column: int) -> bool:
-        """Whether most filled cells look like numbers, so that the rest are slips rather than words."""
-        text = self._text([column])
-        filled = text.filter(pc.invert(pc.is_in(pc.utf8_lower(text), pa.array(MISSING))))
-        numeric = pc.match_substring_regex(filled, r"^[-+\x{2212}]?[\d.,' ]*\d[.,]?([eE][-+]?\d+)?$")
-        return 2 * (pc.sum(numeric).as_py() or 0) >= len(filled)
+    def numeric_columns(self, columns: Sequence[int]) -> list[int]:
+        """Those where most filled cells look like numbers, so that the rest are slips rather than words."""
+        if not columns:
+            return []
+        text = self._text(columns)
+        filled = pc.invert(pc.is_in(pc.utf8_lower(text), pa.array(MISSING)))
+        numeric = pc.match_substring_regex(text, r"^[-+\x{2212}]?[\d.,' ]*\d[.,]?([eE][-+]?\d+)?$")
+        filled, numeric = (
+            np.asarray(mask).reshape(len(columns), -1).sum(axis=1) for mask in (filled, numeric)
+        )
+        return [column for column, mostly in zip(columns, 2 * numeric >= filled, strict=True) if mostly]
 
     def _text(self, columns: Sequence[int]) -> pa.ChunkedArray:
         table = pa.Table.from_pandas(self.cells[list(columns)], preserve_index=False)
@@ -88,9 +94,11 @@ class Sheet:
         return f"line {self.cells.index[row]}, column {self.names[columns[column]]}: '{value[:40]}'"
 
 
-def read_sheet(path: Path, accepts: Accepts, wanted: str, options: ReadOptions) -> Sheet:
+def read_sheet(path: Path, accepts: Accepts, wanted: str, options: ReadOptions, source: str = "") -> Sheet:
     """The table under the first header that `accepts` takes. `wanted` describes it for the error."""
-    return parse_sheet(read_bytes(path, limits.TABLE_BYTES), str(path), accepts, wanted, options)
+    return parse_sheet(
+        read_bytes(path, limits.TABLE_BYTES, source), source or str(path), accepts, wanted, options
+    )
 
 
 def parse_sheet(data: bytes, source: str, accepts: Accepts, wanted: str, options: ReadOptions) -> Sheet:

@@ -7,24 +7,27 @@ from pathlib import Path
 from inktrace.errors import InktraceError
 
 
-def read_bytes(path: Path, limit: int) -> bytes:
+def read_bytes(path: Path, limit: int, source: str = "", may_be_empty: bool = False) -> bytes:
+    source = source or str(path)
     try:
         size = path.stat().st_size
         if size > limit:
             raise InktraceError(
-                f"{path}: is {size / 2**20:,.0f} MB, and the limit is {limit // 2**20:,} MB. Split the file."
+                f"{source}: is {size / 2**20:,.0f} MB, and the limit is {limit // 2**20:,} MB. Split the file."
             )
         data = path.read_bytes()
     except FileNotFoundError:
-        raise InktraceError(f"{path}: there is no such file. Check the name.") from None
+        raise InktraceError(f"{source}: there is no such file. Check the name.") from None
     except OSError as error:
-        raise InktraceError(f"{path}: cannot be read ({error.strerror or error}).") from error
-    if not data or data.isspace():
-        raise InktraceError(f"{path}: is empty. Remove it, or export it again.")
+        raise InktraceError(f"{source}: cannot be read ({error.strerror or error}).") from error
+    if not may_be_empty and (not data or data.isspace()):
+        raise InktraceError(f"{source}: is empty. Remove it, or export it again.")
     return data
 
 
 def decode(data: bytes, source: str) -> str:
+    if data.isascii() and b"\0" not in data[:4]:
+        return data.decode()
     from charset_normalizer import from_bytes
 
     text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
@@ -34,4 +37,4 @@ def decode(data: bytes, source: str) -> str:
 
 
 def as_utf8(data: bytes, source: str) -> bytes:
-    return data if data.isascii() else decode(data, source).encode()
+    return data if data.isascii() and b"\0" not in data[:4] else decode(data, source).encode()

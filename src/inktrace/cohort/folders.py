@@ -1,0 +1,158 @@
+"""A cohort of recordings, from the names of the files. The recordings themselves stay on disk."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from pathlib import PurePosixPath
+from statistics import mode
+
+import pandas as pd
+
+from inktrace.cohort.core import Cohort
+from inktrace.cohort.measures import natural_key
+from inktrace.cohort.notes import note
+from inktrace.cohort.options import CohortOptions
+from inktrace.cohort.patterns import compile_pattern
+from inktrace.cohort.people import gather_people
+from inktrace.cohort.sources import FileSource, Folder
+from inktrace.errors import InktraceError, listing
+from inktrace.io import reading
+from inktrace.io.sheets import Sheet
+from inktrace.recording import LengthUnit
+
+ONLY_TASK = "task"
+RECORD_KEY = ["participant", "task", "visit", "repeat"]
+Parts = dict[str, str]
+"""What a file's path says: its participant, and perhaps its task, visit, repeat, label and site."""
+
+
+def may_be_recording(name: str, options: CohortOptions) -> bool:
+    stem, _, suffix = name.rpartition("/")[2].lower().rpartition(".")
+    return (f".{suffix}" in reading.SUFFIXES or bool(options.format)) and stem not in ("readme", "license")
+
+
+def by_pattern(
+    folder: Folder, names: Sequence[str], options: CohortOptions, notes: list[str]
+) -> dict[str, Parts]:
+    assert options.pattern is not None
+    pattern = compile_pattern(unicodedata.normalize("NFC", options.pattern))
+    named_ending = PurePosixPath(options.pattern).suffix[1:].isalnum()
+    names = [name for name in names if named_ending or may_be_recording(name, options)]
+    # An archive's one top folder may be in the pattern or not.
+    for top in ("", f"{folder.root.name}/"):
+        paths = {name: unicodedata.normalize("NFC", top + name) for name in names}
+        found = {name: parts for name, path in paths.items() if (parts := pattern.parts(path))}
+        if not found:
+            continue
+        if unclear := next((name for name in found if pattern.is_ambiguous(paths[name])), None):
+            read_as = ", ".join(f"{part} '{value}'" for part, value in found[unclear].items())
+            notes.append(f"The pattern fits {unclear} in several ways, and it was read as {read_as}.")
+        return found
+    raise InktraceError(
+        listing(
+            f"{folder.shown}: no file fits the pattern '{options.pattern}'. Its files are named like:",
+            names[:: len(names) // 4 + 1],
+            "A pattern covers the whole path from the cohort's folder. `inktrace init` suggests one.",
+        )
+    )
+
+
+def by_plain_layout(names: Sequence[str], options: CohortOptions) -> dict[str, Parts]:
+    """`<participant>/<task>.<ext>` and `<participant>/<visit>/<task>.<ext>`."""
+    found = {}
+    for name in names:
+        *above, file = unicodedata.normalize("NFC", name).split("/")
+        if len(above) in (1, 2) and may_be_recording(name, options):
+            found[name] = {
+                "participant": above[0],
+                "visit": "".join(above[1:]),
+                "task": file.rsplit(".", 1)[0],
+            }
+    return found
+
+
+def recordings_cohort(
+    folder: Folder,
+    found: dict[str, Parts],
+    sheet: Sheet | None,
+    options: CohortOptions,
+    notes: list[str],
+    only_task: str = ONLY_TASK,
+) -> Cohort:
+    rows, prose, faults = [], [], []
+    for name, parts in found.items():
+        try:
+            tasks = [""]
+            if reading.may_hold_several(name, options):
+                tasks = reading.tasks_in(folder.root / name, options, folder.show(name))
+        except InktraceError as error:
+            faults.append((parts["participant"], str(error)))
+            tasks = [""]
+        prose += [] if tasks else [name]
+        for inner in tasks:
+            task = inner or parts.get("task", only_task)
+            # Where the file names its own tasks, what the path calls the task tells files apart.
+            repeat = parts.get("repeat", parts.get("task", "") if inner else "")
+            rows.append({**parts, "task": task, "repeat": repeat, "name": name, "inner": inner})
+    notes += note("Not read, as they hold no rows of numbers", prose)
+    if not rows:
+        raise InktraceError(listing(f"{folder.shown}: no pen recording was found in:", prose))
+    records = pd.DataFrame(rows, dtype="str")
+    records = records.assign(
+        **{part: records[part].str.strip() if part in records else "" for part in RECORD_KEY}
+    )
+    facts = records[[part for part in ("participant", "label", "site") if part in records]].drop_duplicates()
+    people = gather_people(facts, sheet, options, folder.shown, notes)
+    if unreadable := [fault for who, fault in faults if who.strip() in people.table.index]:
+        raise InktraceError(_unusable(unreadable))
+    records = _in_order(records[records["participant"].isin(people.table.index)])
+    _check_distinct(records, folder)
+    records["source"] = folder.show("") + records["name"]
+    files = list(zip(records["name"].tolist(), records["inner"].tolist(), strict=True))
+    unit = _length_unit(len(files), lambda n: FileSource(folder, *files[n], options)().length_unit)
+    sources = [FileSource(folder, name, inner, options, unit) for name, inner in files]
+    table = people.table.loc[records["participant"].unique()]
+    return Cohort.from_sources(table, records, sources, length_unit=unit, class_names=people.class_names)
+
+
+def _in_order(records: pd.DataFrame) -> pd.DataFrame:
+    def rank(column: pd.Series) -> pd.Series:
+        return column.map({value: n for n, value in enumerate(sorted(column.unique(), key=natural_key))})
+
+    return records.sort_values(["participant", "visit", "task", "repeat"], key=rank, kind="stable")
+
+
+def _check_distinct(records: pd.DataFrame, folder: Folder) -> None:
+    clashes = defaultdict(list)
+    for row in records[records.duplicated(RECORD_KEY, keep=False)].itertuples():
+        clashes[row.participant, row.task, row.visit, row.repeat].append(row.name)
+    if clashes:
+        raise InktraceError(
+            listing(
+                f"{folder.shown}: these files are the same task of the same participant:",
+                dict.fromkeys(" and ".join(sorted(names)) for names in clashes.values()),
+                "Tell them apart with {task}, {visit} or {repeat} in --pattern, or leave some out with --ignore.",
+            )
+        )
+
+
+def _length_unit(count: int, unit_of: Callable[[int], LengthUnit]) -> LengthUnit:
+    """The unit of a few recordings from across the cohort. Each other one is checked when it is read."""
+    units, faults = [], []
+    for number in dict.fromkeys([0, count // 2, count - 1, *range(count)]):
+        try:
+            units.append(unit_of(number))
+        except InktraceError as error:
+            faults.append(str(error))
+        if len(units) == 3:
+            break
+    if not units:
+        raise InktraceError(_unusable(faults))
+    return mode(units)
+
+
+def _unusable(faults: list[str]) -> str:
+    faults = sorted(set(faults))
+    return faults[0] if len(faults) == 1 else listing(f"{len(faults)} files cannot be used:", faults)

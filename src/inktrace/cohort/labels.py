@@ -1,0 +1,96 @@
+"""Which label words mean patient and which mean control. Their alphabetical order never decides."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from inktrace.errors import InktraceError, listing
+from inktrace.io.header import key
+
+_FAMILIES = {
+    "control": "0 false no n h hc c co cn nc ctl ctrl control controls healthy healthycontrol healthycontrols "
+    "normal negative neg sano sana sani controllo controlli",
+    "patient": "1 true yes y p pt patient patients case cases positive pos sick ill disease diseased impaired "
+    "malato malata malati paziente pazienti",
+    "alzheimer": "ad alz alzheimer alzheimers alzheimerdisease alzheimersdisease",
+    "dementia": "dementia demented demenza",
+    "mci": "mci",
+    "parkinson": "pd pwp parkinson parkinsons parkinsondisease parkinsonsdisease",
+    "dysgraphia": "dysgr dysgraphia dysgraphic",
+}
+_FAMILY_OF = {word: family for family, words in _FAMILIES.items() for word in words.split()}
+
+
+@dataclass(frozen=True)
+class Classes:
+    """`of[word]` is 1, 0, or None for a class that the user left out. `names` are control's, then patient's."""
+
+    of: dict[str, int | None]
+    names: tuple[str, str]
+
+
+def spelling(word: str) -> str:
+    """Case, accents and spacing do not tell labels apart; signs do, as in -1 and in A+ against A-."""
+    word = word.strip()
+    if re.fullmatch(r"[-+]?\d{1,15}([.,]\d+)?", word):
+        return f"{float(word.replace(',', '.')):.15g}"
+    return key(word) + (word[-1] if word.endswith(("+", "-", "?")) else "")
+
+
+def is_label_word(word: str) -> bool:
+    return spelling(word) in _FAMILY_OF
+
+
+def meaning(word: str) -> str:
+    """The same for synonyms, such as HC and control."""
+    return _FAMILY_OF.get(spelling(word), "=" + spelling(word))
+
+
+def decide(words: Iterable[str], positive: Sequence[str], negative: Sequence[str], source: str) -> Classes:
+    """The two classes, from the usual words or from the user's choice."""
+    counts = Counter(words)
+    found = [f"'{word}': {count} {'person' if count == 1 else 'people'}" for word, count in counts.items()]
+    meanings = {meaning(word) for word in counts}
+    patients, controls = set(map(meaning, positive)), set(map(meaning, negative))
+    if patients & controls:
+        raise InktraceError("The same label is given as both --positive and --negative. Give it once.")
+    # One class alone is fine: a new cohort may have no patient yet.
+    absent = [word for word in (*positive, *negative) if meaning(word) not in meanings]
+    if absent and (len(meanings) > 1 or not meanings <= {"control", *patients, *controls}):
+        raise InktraceError(listing(f"{source}: nobody has the label '{absent[0]}'. The labels are:", found))
+    if not patients:
+        patients = meanings - (controls or {"control"})
+        understood = bool(controls) or all(family in _FAMILIES for family in patients)
+        if len(patients) > 1 or not understood:
+            raise InktraceError(_unclear(source, found, len(meanings)))
+    if not controls:
+        controls = meanings - patients
+        if len(controls) > 1:
+            raise InktraceError(_unclear(source, found, len(meanings)))
+
+    def name(side: set[str], usual: str) -> str:
+        written = {meaning(word): word for word in reversed(counts) if meaning(word) in side}
+        return usual if set(written) <= {usual} else " + ".join(sorted(written.values()))
+
+    of = {
+        word: 1 if meaning(word) in patients else 0 if meaning(word) in controls else None for word in counts
+    }
+    return Classes(of, (name(controls, "control"), name(patients, "patient")))
+
+
+def _unclear(source: str, found: list[str], classes: int) -> str:
+    if classes > 2:
+        return listing(
+            f"{source}: has {classes} classes, and two are compared at a time:",
+            found,
+            "Choose them with --positive WORD and --negative WORD. Repeat either to pool classes; "
+            "any other class is left out. If this is the wrong column, pass --column label=NAME.",
+        )
+    return listing(
+        f"{source}: it is not clear which label means patient:",
+        found,
+        "Name it with --positive WORD (positive in cohort.toml).",
+    )

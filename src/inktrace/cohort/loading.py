@@ -1,0 +1,181 @@
+"""The one way in for cohorts: a folder, an archive, a table or a single recording."""
+
+from __future__ import annotations
+
+import logging
+import re
+from dataclasses import replace
+from fnmatch import fnmatch
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from inktrace.cohort import folders
+from inktrace.cohort.columns import check_chosen
+from inktrace.cohort.core import Cohort
+from inktrace.cohort.facts import read_label_sheet
+from inktrace.cohort.measures import natural_key
+from inktrace.cohort.notes import note
+from inktrace.cohort.options import SETTINGS_FILE, CohortOptions, options_for
+from inktrace.cohort.sources import Folder
+from inktrace.cohort.tables import read_table, table_cohort
+from inktrace.errors import InktraceError, UsageError
+from inktrace.files import PathLike, locate
+from inktrace.io import archives, reading
+from inktrace.io.sheets import SHEET_SUFFIXES, NoHeaderError, Sheet
+
+_LABEL_SHEET = re.compile(r"(participants|labels)\.(csv|tsv|xlsx|xls|ods)", re.IGNORECASE)
+
+
+def as_cohort(cohort: Cohort | PathLike, **options: Any) -> Cohort:
+    """The cohort itself, or the one at a path."""
+    if not isinstance(cohort, Cohort):
+        return load_cohort(cohort, **options)
+    chosen = options_for(None, options)
+    if unused := sorted(set(chosen.given()) - {"labelled"}):
+        raise UsageError(f"This cohort is already loaded. Give {', '.join(unused)} to load_cohort instead.")
+    return cohort if chosen.labelled else cohort.unlabelled()
+
+
+def load_cohort(path: PathLike, **options: Any) -> Cohort:
+    """The participants, labels and records at `path`. docs/data.md describes the layouts and options.
+
+    Recordings are read only when they are needed. What was left out or assumed is logged, and kept in `notes`.
+    """
+    place = locate(path)
+    if not place.exists():
+        raise InktraceError(f"{place}: there is no such file or folder. Check the name.")
+    notes: list[str] = []
+    if place.is_dir() or archives.is_archive(place) or place.suffix == ".toml":
+        is_settings = place.suffix == ".toml" and place.is_file()
+        folder = Folder.at(place.parent if is_settings else place)
+        settings = place if is_settings else folder.root / SETTINGS_FILE
+        chosen = options_for(settings if settings.is_file() else None, options)
+        cohort, name = _from_folder(folder, chosen, notes), _name_of(folder)
+        if folder.scratch and chosen.labels:
+            chosen = chosen.model_copy(update={"labels": chosen.labels.removeprefix(folder.scratch + "/")})
+    else:
+        chosen = options_for(None, options)
+        cohort, name = _from_file(place, chosen, notes), place.stem
+    if chosen.allow_mouse and cohort.kind == "recordings":
+        notes.append(
+            "Recordings made with a mouse or a finger were accepted; they do not compare with a pen's."
+        )
+    notes = list(dict.fromkeys(notes))
+    for line in notes:
+        logging.getLogger("inktrace").info(line)
+    simulated = chosen.simulated or cohort.simulated
+    return replace(
+        cohort, name=chosen.name or name, simulated=simulated, notes=tuple(notes), settings=chosen.given()
+    )
+
+
+def _name_of(folder: Folder) -> str:
+    name = (locate(folder.address) if "://" in folder.address else Path(folder.address).resolve()).name
+    return re.sub(r"(?i)\.(zip|tgz|txz|tar(\.\w+)?)$", "", name)
+
+
+def _from_file(path: Path, options: CohortOptions, notes: list[str]) -> Cohort:
+    folder = Folder.at(path.parent)
+    sheet = read_label_sheet(_label_path(folder, options.labels), options) if options.labels else None
+    if table := _table_at(folder, path.name, options, must_read=True):
+        check_chosen([table, *filter(None, [sheet])], options.columns)
+        return table_cohort([table], sheet, options, str(path), notes)
+    found = {path.name: {"participant": path.stem}}
+    return folders.recordings_cohort(folder, found, sheet, options, notes, only_task=path.stem)
+
+
+def _from_folder(folder: Folder, options: CohortOptions, notes: list[str]) -> Cohort:
+    names = _wanted_files(folder, options, notes)
+    sheet, names = _label_sheet(folder, names, options)
+    tables: dict[str, Sheet] = {}
+    if options.pattern:
+        found = folders.by_pattern(folder, names, options, notes)
+    elif not (found := folders.by_plain_layout(names, options)):
+        loose = sorted((name for name in names if "/" not in name), key=natural_key)
+        tables = {name: table for name in loose if (table := _table_at(folder, name, options))}
+        found = {} if tables else _loose_recordings(folder, loose, sheet is not None, options, notes)
+    check_chosen([*tables.values(), *filter(None, [sheet])], options.columns)
+    notes += note(
+        "Not read, being outside the layout", (n for n in names if n not in found and n not in tables)
+    )
+    if tables:
+        return table_cohort(list(tables.values()), sheet, options, folder.shown, notes)
+    if not found:
+        raise InktraceError(
+            f"{folder.shown}: holds no recordings as <participant>/<task>.csv, and no table of features. "
+            "Describe another layout with --pattern; `inktrace init` suggests one."
+        )
+    return folders.recordings_cohort(folder, found, sheet, options, notes)
+
+
+def _wanted_files(folder: Folder, options: CohortOptions, notes: list[str]) -> list[str]:
+    names = sorted(name for name in folder.files() if not name.endswith(".toml"))
+    present = set(names)
+    reports = (name.removesuffix("report.html") for name in names if name.endswith("/report.html"))
+    results = tuple(inside for inside in reports if inside + "results.json" in present)
+    notes += note("Not read, being folders of results", results)
+    ignored = [
+        name
+        for name in names
+        if any(fnmatch(f"/{name}/", f"*/{glob.strip('/')}/*") for glob in options.ignore)
+    ]
+    notes += note("Not read, on request", ignored)
+    present.difference_update(ignored)
+    return [name for name in names if name in present and not name.startswith(results)]
+
+
+def _label_path(folder: Folder, labels: str) -> Path:
+    """The sheet from the current directory or, failing that, within the cohort."""
+    path = locate(labels)
+    inside = (
+        (folder.root / labels, folder.root.parent / labels) if folder.scratch else (folder.root / labels,)
+    )
+    return path if path.exists() else next((place for place in inside if place.exists()), path)
+
+
+def _label_sheet(folder: Folder, names: list[str], options: CohortOptions) -> tuple[Sheet | None, list[str]]:
+    """The label sheet, if there is one, and the other files."""
+    usual = [name for name in names if _LABEL_SHEET.fullmatch(name)]
+    if options.labels:
+        path = _label_path(folder, options.labels)
+        usual += [n for n in names if n.endswith(path.name) and (folder.root / n).resolve() == path.resolve()]
+    elif len(usual) > 1:
+        raise InktraceError(f"{folder.shown}: has {' and '.join(usual)}. Pick the label sheet with --labels.")
+    elif usual:
+        path = folder.root / usual[0]
+    else:
+        return None, names
+    source = str(path).replace(str(folder.root), folder.shown, 1)
+    return read_label_sheet(path, options, source), [name for name in names if name not in usual]
+
+
+def _table_at(folder: Folder, name: str, options: CohortOptions, must_read: bool = False) -> Sheet | None:
+    """The file as a table with a row for each person, task or stroke, or None if it is something else."""
+    path, source = folder.root / name, folder.show(name)
+    suffix = PurePosixPath(name).suffix.lower()
+    if options.format or suffix not in SHEET_SUFFIXES:
+        return None
+    if not must_read and suffix != ".parquet" and not folders.may_be_recording(name, options):
+        return None
+    try:
+        return read_table(path, options, source)
+    except NoHeaderError:
+        if must_read and not reading.looks_like_recording(path, options):
+            raise
+        return None
+
+
+def _loose_recordings(
+    folder: Folder, names: list[str], has_sheet: bool, options: CohortOptions, notes: list[str]
+) -> dict[str, folders.Parts]:
+    """Files with no folders: one for each person of the label sheet or, with no sheet, one person's tasks."""
+    stems = {name: PurePosixPath(name).stem for name in names if folders.may_be_recording(name, options)}
+    if has_sheet:
+        return {name: {"participant": stem} for name, stem in stems.items()}
+    who = folder.root.name if folder.scratch and not archives.is_archive(folder.root) else _name_of(folder)
+    if stems:
+        notes.append(
+            f"The files count as the tasks of one participant, {who}. "
+            "If each is another person, pass --pattern '{participant}.*'."
+        )
+    return {name: {"participant": who, "task": stem} for name, stem in stems.items()}

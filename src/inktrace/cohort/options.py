@@ -1,0 +1,76 @@
+"""How a cohort's files are laid out and labelled: options of a call, or keys of its `cohort.toml`."""
+
+from __future__ import annotations
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, field_validator
+
+from inktrace.cohort.columns import ROLES
+from inktrace.errors import InktraceError
+from inktrace.io.formats.delimited import SPELLINGS
+from inktrace.io.options import ReadOptions
+from inktrace.io.reading import checked
+from inktrace.io.text import decode, read_bytes
+
+SETTINGS_FILE = "cohort.toml"
+
+
+def _words(given: Any) -> Any:
+    """One word or several; `positive = 1` means the label "1"."""
+    words = given if isinstance(given, list | tuple | set) else [given]
+    return tuple(str(word) if isinstance(word, int) else word for word in words)
+
+
+Words = Annotated[tuple[str, ...], BeforeValidator(_words)]
+Place = Annotated[str, BeforeValidator(lambda path: str(path) if hasattr(path, "parts") else path)]
+
+
+class CohortOptions(ReadOptions):
+    """docs/data.md describes each."""
+
+    version: Literal[1] = 1
+    name: str | None = None
+    pattern: str | None = None
+    labels: Place | None = None
+    positive: Words = ()
+    negative: Words = ()
+    exclude: Words = ()
+    ignore: Words = ()
+    skip_unmatched: bool = False
+    allow_mouse: bool = False
+    labelled: bool = True
+    simulated: bool = False
+
+    @field_validator("columns")
+    @classmethod
+    def _known_roles(cls, columns: dict[str, str]) -> dict[str, str]:
+        if unknown := [role for role in columns if role not in ROLES and role not in SPELLINGS]:
+            raise ValueError(f"'{unknown[0]}' is none of {', '.join([*ROLES, *SPELLINGS])}")
+        return columns
+
+    def given(self) -> dict[str, Any]:
+        """The options that differ from the defaults, as JSON values."""
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+
+def options_for(settings_file: Path | None, given: dict[str, Any]) -> CohortOptions:
+    """The call's options over those of the settings file, whose paths are relative to its folder."""
+    called = checked(CohortOptions, {name: value for name, value in given.items() if value is not None})
+    if settings_file is None:
+        return called
+    source = str(settings_file)
+    try:
+        stored = tomllib.loads(decode(read_bytes(settings_file, 2**20, source, may_be_empty=True), source))
+    except tomllib.TOMLDecodeError as error:
+        raise InktraceError(
+            f"{source}: is not valid TOML ({error}). Put text in single quotes: pattern = '{{participant}}.svc'."
+        ) from error
+    options = checked(CohortOptions, stored, source)
+    changes = {name: getattr(called, name) for name in called.model_fields_set}
+    if options.labels and "labels" not in changes and "://" not in options.labels:
+        changes["labels"] = str(settings_file.parent / options.labels.replace("\\", os.sep))
+    return options.model_copy(update={**changes, "columns": {**options.columns, **called.columns}})

@@ -1,0 +1,220 @@
+"""A cohort from tables of features: wide, long (a row a recording) or of strokes (a row a stroke)."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePath
+
+import numpy as np
+import pandas as pd
+
+from inktrace.cohort.columns import has_roles, roles_of
+from inktrace.cohort.core import Cohort
+from inktrace.cohort.facts import facts_of
+from inktrace.cohort.feature_columns import feature_columns, is_personal
+from inktrace.cohort.folders import ONLY_TASK, RECORD_KEY
+from inktrace.cohort.notes import note
+from inktrace.cohort.options import CohortOptions
+from inktrace.cohort.people import gather_people
+from inktrace.cohort.wide import LAYOUT, WideLayout, task_blocks
+from inktrace.errors import InktraceError, listing
+from inktrace.io.header import key
+from inktrace.io.sheets import Sheet, read_sheet
+from inktrace.recording import Floats, LengthUnit
+
+_STROKE_NUMBERS = {"segment", "stroke", "strokenumber", "strokeindex", "strokeid", "segmentnumber"}
+_STROKE_MARKS = {"starttime", "verticalsize", "peakverticalvelocity", "straightnesserror", "loopsurface"}
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """One table in long form: `keys` says whose each row of `values` is."""
+
+    facts: pd.DataFrame
+    keys: pd.DataFrame
+    values: pd.DataFrame
+    is_strokes: bool
+    layout: WideLayout | None = None
+
+
+def read_table(path: Path, options: CohortOptions, source: str) -> Sheet:
+    def accepts(names: Sequence[str]) -> bool:
+        return any(has_roles(names, [role], options.columns) for role in ("participant", "label"))
+
+    wanted = "a participant column (name yours with --column participant=NAME), or with x and y,"
+    return read_sheet(path, accepts, wanted, options, source)
+
+
+def table_cohort(
+    tables: Sequence[Sheet], sheet: Sheet | None, options: CohortOptions, source: str, notes: list[str]
+) -> Cohort:
+    """One table, or one for each task."""
+    parts = [
+        _rows(table, _task_of(table) if len(tables) > 1 else ONLY_TASK, options, notes) for table in tables
+    ]
+    if len({part.is_strokes for part in parts}) > 1:
+        kinds = [
+            f"{t.source}: {'strokes' if p.is_strokes else 'tasks'}"
+            for t, p in zip(tables, parts, strict=True)
+        ]
+        raise InktraceError(
+            listing(f"{source}: mixes two kinds of table:", kinds, "Pass one, or use --ignore.")
+        )
+    facts, keys, values = (
+        pd.concat([getattr(part, name) for part in parts], ignore_index=True)
+        for name in ("facts", "keys", "values")
+    )
+    people = gather_people(facts, sheet, options, source, notes)
+    filled = values.notna().any(axis="columns")
+    notes += note(
+        "These participants have no values at all", people.table.index.difference(keys["participant"][filled])
+    )
+    kept = filled & keys["participant"].isin(people.table.index)
+    keys, values = keys[kept], values[kept]
+    if keys.empty:
+        raise InktraceError(f"{source}: every cell of its features is empty. Export it again.")
+    _check_one_source(keys, source)
+    about = {
+        "length_unit": _length_unit(keys, source),
+        "class_names": people.class_names,
+        "simulated": any(_is_simulated(table) for table in tables),
+    }
+    if parts[0].is_strokes:
+        return _stroke_cohort(people.table, keys, values, about)
+    order = np.argsort(people.table.index.get_indexer(keys["participant"]), kind="stable")
+    cohort = Cohort.from_features(people.table, keys.iloc[order], values.iloc[order], **about)
+    if len(parts) == 1 and parts[0].layout:
+        cohort.contents.cache[LAYOUT] = parts[0].layout
+    return cohort
+
+
+def row_keys(table: Sheet, task: str, options: CohortOptions) -> pd.DataFrame:
+    """Each row's participant, task, visit, repeat, length unit and source."""
+    roles = roles_of(table, options.columns)
+    keys = pd.DataFrame(
+        {role: table.cells[roles[role]] if role in roles else "" for role in (*RECORD_KEY, "length_unit")},
+        table.cells.index,
+    )
+    if "task" not in roles:
+        keys["task"] = task
+    elif (blank := keys.index[keys["task"] == ""]).size:
+        lines = (f"line {line}" for line in blank)
+        raise InktraceError(
+            listing(f"{table.source}: these rows have no task:", lines, "Fill it in, or delete them.")
+        )
+    return keys.assign(source=table.source)
+
+
+def _rows(table: Sheet, task: str, options: CohortOptions, notes: list[str]) -> _Rows:
+    roles, names = roles_of(table, options.columns), [key(name) for name in table.names]
+    is_strokes = bool(_STROKE_NUMBERS & set(names)) or set(names) >= _STROKE_MARKS
+    columns = feature_columns(table, roles, is_strokes, notes)
+    blocks = {} if is_strokes or "task" in roles else task_blocks({c: table.names[c] for c in columns})
+    facts = facts_of(table, options.columns, [c for c, name in enumerate(table.names) if is_personal(name)])
+    keys = row_keys(table, task, options)
+    if "participant" not in roles:
+        if not blocks:
+            raise InktraceError(
+                f"{table.source}: has no participant column, so one person's rows cannot be kept together. "
+                "Add one, or name it with --column participant=NAME."
+            )
+        facts["participant"] = keys["participant"] = [f"row{n}" for n in range(1, len(keys) + 1)]
+        notes.append("The table has no participant column, so each row counts as another person.")
+    facts = facts.drop_duplicates()
+    if not is_strokes and (again := keys.duplicated(RECORD_KEY, keep=False)).any():
+        turn = (keys.groupby(RECORD_KEY).cumcount() + 1).astype("str")
+        keys["repeat"] = keys["repeat"].mask(again, (keys["repeat"] + "." + turn).str.lstrip("."))
+        notes += note("Several rows of one task count as repeats, for", keys["participant"][again].unique())
+    if blocks:
+        notes += note(
+            "Not used as features, being in no task", (table.names[c] for c in columns if c not in blocks)
+        )
+        return _from_blocks(WideLayout(table, keys, blocks), facts, columns)
+    _check_unique(table, {column: table.names[column].casefold() for column in columns})
+    values = pd.DataFrame({table.names[column]: numbers for column, numbers in columns.items()})
+    rows = _Rows(facts, keys, values, is_strokes)
+    number = next((name for name in values if key(name) in _STROKE_NUMBERS), None)
+    return rows if number is None else replace(rows, keys=keys.assign(stroke=values[number].to_numpy()))
+
+
+def _from_blocks(layout: WideLayout, facts: pd.DataFrame, columns: dict[int, Floats]) -> _Rows:
+    _check_unique(layout.sheet, layout.blocks)
+    features = list(dict.fromkeys(feature for feature, _ in layout.blocks.values()))
+    tasks = sorted({task for _, task in layout.blocks.values()}, key=int)
+    cube = np.full((len(layout.rows), len(tasks), len(features)), np.nan)
+    for column, (feature, task) in layout.blocks.items():
+        cube[:, tasks.index(task), features.index(feature)] = columns[column]
+    keys = layout.rows.loc[layout.rows.index.repeat(len(tasks))].assign(task=tasks * len(layout.rows))
+    return _Rows(facts, keys, pd.DataFrame(cube.reshape(-1, len(features)), columns=features), False, layout)
+
+
+def _stroke_cohort(people: pd.DataFrame, keys: pd.DataFrame, values: pd.DataFrame, about: dict) -> Cohort:
+    if (
+        "stroke" in keys
+        and (twice := keys[keys.duplicated([*RECORD_KEY, "stroke"]) & keys["stroke"].notna()]).size
+    ):
+        raise InktraceError(
+            listing(
+                "Stroke numbers occur twice within these tasks:",
+                (
+                    f"{r.source}: participant {r.participant}, task {r.task}"
+                    for r in twice.drop_duplicates(RECORD_KEY).itertuples()
+                ),
+                "Delete repeated rows, or add a column that tells the recordings apart (task, visit or trial).",
+            )
+        )
+    places = [keys.groupby(RECORD_KEY, sort=False).ngroup(), people.index.get_indexer(keys["participant"])]
+    order = np.lexsort([keys["stroke"], *places] if "stroke" in keys else places)
+    keys = keys.iloc[order]
+    record = keys.groupby(RECORD_KEY, sort=False).ngroup().to_numpy()
+    strokes = values.iloc[order].set_axis(pd.Index(record, name="record"))
+    return Cohort.from_strokes(people, keys.drop_duplicates(RECORD_KEY), strokes, **about)
+
+
+def _task_of(table: Sheet) -> str:
+    """`T01.csv` holds task 1."""
+    return re.sub(r"(?i)^(?:task|t)[ _-]?0*(?=\d+$)", "", PurePath(table.source).stem)
+
+
+def _check_unique(table: Sheet, meanings: dict) -> None:
+    uses = Counter(meanings.values())
+    if twice := dict.fromkeys(
+        table.names[column] for column, meaning in meanings.items() if uses[meaning] > 1
+    ):
+        raise InktraceError(
+            listing(f"{table.source}: these columns occur twice:", twice, "Rename or remove one of each.")
+        )
+
+
+def _check_one_source(keys: pd.DataFrame, source: str) -> None:
+    places = keys.drop_duplicates([*RECORD_KEY, "source"])
+    if (shared := places["source"][places.duplicated(RECORD_KEY, keep=False)].unique()).size:
+        raise InktraceError(
+            listing(
+                f"{source}: these tables hold the same tasks of the same people:",
+                shared,
+                "Pass one, or use --ignore.",
+            )
+        )
+
+
+def _length_unit(keys: pd.DataFrame, source: str) -> LengthUnit:
+    in_mm = keys["length_unit"].str.lower() == "mm"
+    if in_mm.any() and not in_mm.all():
+        odd = keys["participant"][in_mm if in_mm.mean() < 0.5 else ~in_mm].unique()
+        raise InktraceError(
+            listing(
+                f"{source}: mixes millimetres and device units. These participants differ from the rest:",
+                odd,
+                "Work out the features again with --mm-per-unit.",
+            )
+        )
+    return "mm" if in_mm.all() else "device"
+
+
+def _is_simulated(table: Sheet) -> bool:
+    marks = [table.cells[column] for column, name in enumerate(table.names) if key(name) == "simulated"]
+    return any(mark.str.lower().isin(("true", "1")).any() for mark in marks)
