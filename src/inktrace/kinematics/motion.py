@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numba import njit
@@ -22,7 +22,7 @@ T, RAW_X, RAW_Y, PRESSURE, AZIMUTH, ALTITUDE, X, VX, AX, JX, Y, VY, AY, JY, SPEE
 MIN_RUN_SAMPLES = 3
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Motion:
     """A run is a stretch of one pen state without a gap; nothing is filtered across its ends.
 
@@ -37,7 +37,14 @@ class Motion:
 
     @property
     def on_paper(self) -> Flags:
-        return np.repeat(self.run_on_paper, np.diff(self.run_starts))
+        return np.repeat(self.run_on_paper, self.run_starts[1:] - self.run_starts[:-1])
+
+    @cached_property
+    def links(self) -> NDArray[np.int8]:
+        """What lies between each sample and the next: 1 on paper, 0 in the air, -1 the end of a run."""
+        links = self.on_paper.view(np.int8)
+        links[self.run_starts[1:] - 1] = -1
+        return links
 
 
 @lru_cache(maxsize=1)

@@ -1,0 +1,180 @@
+"""Fitting methods on the training people of each split and scoring its test people."""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from inktrace.cohort import Cohort
+from inktrace.compute import Runner
+from inktrace.compute.store import FitStore, key_of
+from inktrace.errors import InktraceError
+from inktrace.evaluation.result import COLUMNS, Evaluation
+from inktrace.evaluation.splits import Split
+from inktrace.methods.base import Method
+from inktrace.recording import content_digest
+
+log = logging.getLogger("inktrace")
+
+Probe = Callable[[Method, Cohort], Any]
+"""A module's function that asks more of a fitted method about labelled test people, and returns JSON."""
+
+_WORTH_ANNOUNCING_S = 30
+_AUTOMATIC = Runner()
+
+
+@dataclass(frozen=True)
+class _Run:
+    cohort: Cohort
+    methods: Mapping[str, Method]
+    store: FitStore | None
+    probe: Probe | None
+
+
+@dataclass(frozen=True)
+class _Fits:
+    """The methods of one family on one split, each with the key that its result is stored under."""
+
+    number: int
+    split: Split
+    seed: int
+    keys: dict[str, str]
+    probed: str | None
+
+
+def cross_validate(
+    cohort: Cohort,
+    methods: Mapping[str, Method],
+    splits: Sequence[Split],
+    *,
+    seed: int = 0,
+    runner: Runner = _AUTOMATIC,
+    store: FitStore | None = None,
+    probe: Probe | None = None,
+    probed_splits: int = 0,
+) -> Evaluation:
+    """Fit number k has the seed `seed + k`, so nothing depends on where or in what order fits run.
+
+    With a `store`, finished fits are kept and never repeated. `probe` is run for the first method on the
+    first `probed_splits` splits.
+    """
+    notes = tuple(dict.fromkeys(note for method in methods.values() for note in method.check(cohort)))
+    measures = [measure for method in methods.values() for measure in method.measures(cohort)]
+    cohort.measure([*measures, *([content_digest] if store else [])], runner)
+    data = cohort.digest() if store else ""
+    identities = {name: method.identity() if store else "" for name, method in methods.items()}
+    families: dict[Hashable, list[str]] = {}
+    for name, method in methods.items():
+        families.setdefault(method.family(), []).append(name)
+
+    results: dict[tuple[str, int], dict[str, Any]] = {}
+    todo: dict[bool, list[_Fits]] = {False: [], True: []}
+    for number, split in enumerate(splits):
+        probed = next(iter(methods)) if probe and number < probed_splits else None
+        common = key_of(data, split.train, split.test, seed + number) if store else ""
+        for names in families.values():
+            keys = {}
+            for name in names:
+                key = (
+                    key_of(common, identities[name], probe and name == probed and probe.__qualname__)
+                    if store
+                    else ""
+                )
+                if store and (kept := store.get(key)):
+                    results[name, number] = kept
+                else:
+                    keys[name] = key
+            if keys:
+                todo[methods[names[0]].uses_gpu()].append(_Fits(number, split, seed + number, keys, probed))
+    if results:
+        log.info("Reusing %d of %d fits from an earlier run.", len(results), len(methods) * len(splits))
+
+    run = _Run(cohort, methods, store, probe)
+    forecast = _Forecast(todo[False] + todo[True])
+    for gpu, items in todo.items():
+        if items:
+            for position, finished in runner.map(_fit, run, items, "Fitting", gpu=gpu):
+                results.update({(name, items[position].number): result for name, result in finished.items()})
+                forecast.finished(items[position], sum(result["seconds"] for result in finished.values()))
+    return replace(_collect(cohort, list(methods), splits, results), notes=notes)
+
+
+def _fit(run: _Run, fits: _Fits) -> dict[str, dict[str, Any]]:
+    train, test = run.cohort.subset(fits.split.train), run.cohort.subset(fits.split.test)
+    unlabelled = test.unlabelled()
+    results = {}
+    for name, key in fits.keys.items():
+        # A worker that died may have stored this fit without reporting it.
+        if run.store and (kept := run.store.get(key)):
+            results[name] = kept
+            continue
+        start = time.perf_counter()
+        fitted = run.methods[name].fresh(fits.seed).fit(train)
+        probabilities = np.asarray(fitted.predict_proba(unlabelled), float)
+        if probabilities.shape != (len(test),) or not ((probabilities >= 0) & (probabilities <= 1)).all():
+            raise InktraceError(
+                f"The method '{name}' must give one probability from 0 to 1 for each participant."
+            )
+        results[name] = {
+            "probabilities": probabilities.tolist(),
+            "details": fitted.details(),
+            "seconds": time.perf_counter() - start,
+            "probe": run.probe(fitted, test) if run.probe and name == fits.probed else None,
+        }
+        if run.store:
+            run.store.put(key, results[name])
+    return results
+
+
+class _Forecast:
+    """Tells how long a long run will take: after its first fit, and again once each kind has been timed."""
+
+    def __init__(self, items: list[_Fits]) -> None:
+        self.left = pd.Series([tuple(item.keys) for item in items]).value_counts().to_dict()
+        self.seconds: dict[tuple[str, ...], float] = {}
+
+    def finished(self, item: _Fits, seconds: float) -> None:
+        kind = tuple(item.keys)
+        self.left[kind] -= 1
+        is_new = kind not in self.seconds
+        self.seconds[kind] = seconds
+        if is_new and seconds > 2 and len(self.seconds) in (1, len(self.left)):
+            usual = float(np.mean(list(self.seconds.values())))
+            left_s = sum(count * self.seconds.get(other, usual) for other, count in self.left.items())
+            if left_s > _WORTH_ANNOUNCING_S:
+                log.info(
+                    "About %.0f min of fits remain on one core, and less on several.", np.ceil(left_s / 60)
+                )
+
+
+def _collect(
+    cohort: Cohort, names: list[str], splits: Sequence[Split], results: dict[tuple[str, int], dict[str, Any]]
+) -> Evaluation:
+    tested = pd.DataFrame(
+        [(split.repeat, split.fold, who) for split in splits for who in split.test],
+        columns=["repeat", "fold", "participant"],
+    )
+    tested["label"] = cohort.labels[cohort.people.index.get_indexer(tested["participant"])]
+    each = {name: [results[name, number] for number in range(len(splits))] for name in names}
+    predictions = pd.concat(
+        [
+            tested.assign(method=name, probability=np.concatenate([fit["probabilities"] for fit in fits]))
+            for name, fits in each.items()
+        ],
+        ignore_index=True,
+    )
+    predictions["prediction"] = (predictions["probability"] >= 0.5).astype(int)
+    return Evaluation(
+        predictions[list(COLUMNS)],
+        details={name: [fit["details"] for fit in fits] for name, fits in each.items()},
+        seconds={name: sum(fit["seconds"] for fit in fits) for name, fits in each.items()},
+        probes={
+            name: [fit["probe"] for fit in fits if fit["probe"] is not None] for name, fits in each.items()
+        },
+    )

@@ -1,0 +1,42 @@
+"""Classifiers of plain arrays, which methods are built from. Each weighs the two classes equally."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from inktrace.recording import Floats
+
+Labels = NDArray[np.int64]
+
+
+def inner_folds(labels: Labels, folds: int, seed: int) -> NDArray[np.int64]:
+    """A fold number for each participant, with both classes spread evenly over the folds."""
+    order = np.random.default_rng(seed).permutation(len(labels))
+    order = order[np.argsort(np.asarray(labels)[order], kind="stable")]
+    numbers = np.empty(len(labels), np.int64)
+    numbers[order] = np.arange(len(labels)) % folds
+    return numbers
+
+
+def balanced_weights(labels: Labels) -> Floats:
+    """Weights that average 1 and give each class the same total."""
+    return len(labels) / (2 * np.bincount(labels, minlength=2)[labels])
+
+
+def sigmoid(logits: Floats) -> Floats:
+    return 0.5 * (1 + np.tanh(np.asarray(logits) / 2))
+
+
+def logit(probabilities: Floats) -> Floats:
+    """Log odds, with certainty taken as 99%."""
+    clipped = np.clip(probabilities, 0.01, 0.99)
+    return np.log(clipped / (1 - clipped))
+
+
+def mean_by(groups: NDArray[np.integer], values: Floats, count: int) -> Floats:
+    """The mean of each group's known values, or NaN where it has none."""
+    known = ~np.isnan(values)
+    totals, sizes = (
+        np.bincount(groups[known], values[known], count),
+        np.bincount(groups[known], minlength=count),
+    )
+    return np.divide(totals, sizes, out=np.full(count, np.nan), where=sizes > 0)

@@ -1,0 +1,87 @@
+"""A random forest for small cohorts.
+
+scikit-learn spends about a millisecond on each tree before it looks at the data, which is nearly all
+the time at this size. It also cannot resample whole participants, or keep from learning what is missing.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from inktrace.methods.base import Component
+from inktrace.methods.learners import Labels
+from inktrace.recording import Floats
+
+
+@dataclass
+class Forest(Component):
+    """Each tree sees a bootstrap sample of each class's participants, who all weigh the same.
+
+    Each split tries the square root of the number of features, at their best cuts or, with
+    `random_cuts`, at random ones. A node of fewer than `smallest_split` rows is a leaf. From a table
+    longer than `rows_per_tree`, each tree takes a random part of its participants' rows.
+    """
+
+    trees: int = 100
+    seed: int = 0
+    random_cuts: bool = False
+    smallest_split: int = 2
+    rows_per_tree: int = 3000
+
+    def fit(self, inputs: Floats, labels: Labels, groups: np.ndarray | None = None) -> Self:
+        """`groups` gives each row's participant. `out_of_bag_` scores rows by trees that never saw theirs."""
+        from inktrace.methods.learners import trees
+
+        labels = np.asarray(labels, np.int64)
+        columns = np.ascontiguousarray(np.transpose(inputs), float)
+        self.edges_ = trees.edges_of(np.sort(columns, axis=1))
+        bins = trees.bins_of(columns, self.edges_)
+        weights, seen = self._resample(labels, np.arange(len(labels)) if groups is None else groups)
+        tries = max(1, round(len(columns) ** 0.5))
+        self.nodes_, self.values_, self.roots_ = trees.grow(
+            bins, labels, weights, tries, self.smallest_split, self.random_cuts, self.seed
+        )
+        totals, counts = trees.walk(bins, self.nodes_, self.values_, self.roots_, seen)
+        self.out_of_bag = np.divide(totals, counts, out=np.full(len(labels), 0.5), where=counts > 0)
+        return self
+
+    @property
+    def out_of_bag_(self) -> Floats:
+        return self.out_of_bag
+
+    def predict_proba(self, inputs: Floats) -> Floats:
+        from inktrace.methods.learners import trees
+
+        columns = np.ascontiguousarray(np.transpose(inputs), float)
+        if self.edges_.shape != (len(columns), trees.BINS - 1):
+            raise ValueError(f"the forest takes {len(self.edges_)} features, not {len(columns)}")
+        bins = trees.bins_of(columns, self.edges_)
+        totals, counts = trees.walk(bins, self.nodes_, self.values_, self.roots_, np.empty((0, 0), bool))
+        return totals / counts
+
+    def _resample(self, labels: Labels, groups: np.ndarray) -> tuple[Floats, np.ndarray]:
+        random = np.random.default_rng(self.seed)
+        _, first, owners, sizes = np.unique(
+            groups, return_index=True, return_inverse=True, return_counts=True
+        )
+        shares = np.zeros((self.trees, len(first)))
+        for label in (0, 1):
+            members = np.flatnonzero(labels[first] == label)
+            if count := len(members):
+                draws = (
+                    random.integers(count, size=(self.trees, count)) + count * np.arange(self.trees)[:, None]
+                )
+                shares[:, members] = (
+                    np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape) / count
+                )
+        if len(labels) <= self.rows_per_tree:
+            return np.ascontiguousarray((shares / sizes)[:, owners]), np.ascontiguousarray(
+                (shares > 0)[:, owners]
+            )
+        chance = np.minimum(1, self.rows_per_tree / len(first) / sizes)
+        weights = np.ascontiguousarray((shares / (sizes * chance))[:, owners])
+        weights *= random.random(weights.shape, np.float32) < chance[owners]
+        return weights, np.ascontiguousarray((shares > 0)[:, owners])
