@@ -3,52 +3,60 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
 
 from inktrace.errors import InktraceError
+from inktrace.io import limits
 from inktrace.io.header import assign_columns, key, match_columns
-from inktrace.io.sheets import Sheet
+from inktrace.io.options import ReadOptions
+from inktrace.io.sheets import NoHeaderError, Sheet, parse_sheet
+from inktrace.io.text import read_bytes
 
-_WHO = (
-    "participant",
-    "subject",
-    "patient",
-    "person",
-    "writer",
-    "user",
-    "subj",
-    "part",
-    "soggetto",
-    "paziente",
-)
-ROLES: dict[str, Sequence[str]] = {
-    "participant": [
-        *(who + end for end in ("id", "code", "number", "no", "nr") for who in _WHO),
-        "participant", "subject", "id", *_WHO[2:7], *_WHO[8:], "participants", "subjects",
-        *("id" + who for who in _WHO), "pid", "sid", "studyid", "recordid", "code", "codice", "name",
-    ],
-    "label": [
-        "label", "diagnosis", "class", "diag", "dx", "diagnosi", "classe", "group", "gruppo", "disease",
-        "status", "target", "outcome", "labels", "classlabel", "diagnosticgroup", "etichetta",
-    ],
-    "task": ["task", "taskid", "taskname", "tasknumber", "taskno", "compito", "condition"],
-    "visit": ["visit", "visitid", "session", "sessionid", "timepoint", "visita"],
-    "repeat": ["repeat", "repetition", "trial", "attempt"],
-    "age": ["age", "ageyears", "ageyrs", "ageinyears", "eta"],
-    "sex": ["sex", "gender", "sesso", "genere"],
-    "education": [
-        "education", "educationyears", "yearsofeducation", "educ", "edu", "schooling", "scolarita", "istruzione",
-    ],
-    "work": ["work", "occupation", "job", "lavoro"],
-    "site": ["site", "siteid", "centre", "center", "clinic", "hospital"],
-    "length_unit": ["lengthunit"],
-}  # fmt: skip
+ONLY_TASK = "task"
+RECORD_KEY = ["participant", "task", "visit", "repeat"]
+
+_WHO = "participant subject patient person writer user subj soggetto paziente"
+_SPELLINGS = {
+    # A bare `id` comes late: beside a column `patient` it may number the rows.
+    "participant": " ".join(
+        who + end for end in ("id", "code", "number", "no", "nr", "") for who in _WHO.split()
+    )
+    + " participants subjects partid idparticipant idsubject idpatient idpaziente idsoggetto "
+    "id pid sid studyid recordid code codice name",
+    "label": "label diagnosis class diag dx diagnosi classe group gruppo disease status target outcome "
+    "labels classlabel diagnosticgroup etichetta",
+    "task": "task taskid taskname tasknumber taskno compito condition",
+    "visit": "visit visitid session sessionid timepoint visita",
+    "repeat": "repeat repetition trial attempt",
+    "age": "age ageyears ageyrs ageinyears eta",
+    "sex": "sex gender sesso genere",
+    "education": "education educationyears yearsofeducation educ edu schooling scolarita istruzione",
+    "work": "work occupation job lavoro",
+    "site": "site siteid centre center clinic hospital",
+    "length_unit": "lengthunit",
+}
+ROLES = {role: spellings.split() for role, spellings in _SPELLINGS.items()}
+ROLE_KEYS = frozenset(spelling for spellings in ROLES.values() for spelling in spellings)
 ABOUT_PEOPLE = frozenset({
-    "mmse", "moca", "cdr", "fab", "updrs", "updrsv", "hoehnyahr", "hand", "handedness", "dominanthand", "apoe",
-    "bmi", "birthyear", "yearofbirth", "dateofbirth", "dob", "nationality",
+    "mmse", "moca", "cdr", "fab", "updrs", "updrsv", "hoehnyahr", "apoe", "bmi", "nationality",
+    "hand", "handedness", "dominanthand", "birthyear", "yearofbirth", "dateofbirth", "dob",
 })  # fmt: skip
 """Clinical scores and other facts that tables carry beside their features."""
 
-ROLE_KEYS = frozenset(spelling for spellings in ROLES.values() for spelling in spellings)
+
+def read_by_roles(
+    path: Path, tries: Sequence[Sequence[str]], wanted: str, options: ReadOptions, source: str
+) -> Sheet:
+    """The table under a header with the first of these sets of roles that any line has."""
+    source = source or str(path)
+    data = read_bytes(path, limits.TABLE_BYTES, source)
+    *preferred, last = (partial(has_roles, roles=roles, chosen=options.columns) for roles in tries)
+    for accepts in preferred:
+        with suppress(NoHeaderError):
+            return parse_sheet(data, source, accepts, wanted, options)
+    return parse_sheet(data, source, last, wanted, options)
 
 
 def has_roles(names: Sequence[str], roles: Sequence[str], chosen: Mapping[str, str]) -> bool:
@@ -61,9 +69,9 @@ def roles_of(sheet: Sheet, chosen: Mapping[str, str]) -> dict[str, int]:
     """The position of each role's column."""
     roles = assign_columns(sheet.names, ROLES, chosen, sheet.source)
     # "Condition" is the task in MovAlyzeR's exports, which have a group too, and elsewhere the diagnosis.
-    if "label" not in roles and "task" in roles and "task" not in chosen:
-        if key(sheet.names[roles["task"]]) == "condition":
-            roles["label"] = roles.pop("task")
+    is_condition = "task" in roles and "task" not in chosen and key(sheet.names[roles["task"]]) == "condition"
+    if is_condition and "label" not in roles and "segment" not in map(key, sheet.names):
+        roles["label"] = roles.pop("task")
     return roles
 
 

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from inktrace.cohort.columns import ROLES, has_roles, roles_of
+from inktrace.cohort.columns import ROLES, read_by_roles, roles_of
 from inktrace.cohort.labels import meaning
 from inktrace.cohort.notes import note
 from inktrace.cohort.options import CohortOptions
 from inktrace.errors import InktraceError, listing
 from inktrace.io.header import key
-from inktrace.io.sheets import MISSING, NoHeaderError, Sheet, read_sheet
+from inktrace.io.sheets import MISSING, Sheet
 
 PERSONAL = ("participant", "label", "age", "sex", "education", "work", "site")
 _SEXES = {
@@ -25,16 +25,8 @@ _YEARS = {"age": 125, "education": 40}
 
 
 def read_label_sheet(path: Path, options: CohortOptions, source: str = "") -> Sheet:
-    def under(*roles: str) -> Sheet:
-        wanted = "a participant column (name yours with --column participant=NAME)"
-        return read_sheet(
-            path, lambda names: has_roles(names, roles, options.columns), wanted, options, source
-        )
-
-    try:
-        return under("participant", "label")
-    except NoHeaderError:
-        return under("participant")
+    wanted = "a participant column (name yours with --column participant=NAME)"
+    return read_by_roles(path, [("participant", "label"), ("participant",)], wanted, options, source)
 
 
 def facts_of(sheet: Sheet, chosen: Mapping[str, str], others: Iterable[int]) -> pd.DataFrame:
@@ -42,7 +34,7 @@ def facts_of(sheet: Sheet, chosen: Mapping[str, str], others: Iterable[int]) -> 
     roles = roles_of(sheet, chosen)
     columns = {role: roles[role] for role in PERSONAL if role in roles}
     for column in others:
-        if column not in roles.values() and sheet.names[column] not in ROLES:
+        if column not in roles.values() and sheet.names[column] not in (*ROLES, ""):
             columns.setdefault(sheet.names[column], column)
     facts = pd.DataFrame({name: sheet.cells[column] for name, column in columns.items()}, sheet.cells.index)
     if "participant" in facts and (nameless := facts.index[facts["participant"] == ""]).size:
@@ -54,6 +46,17 @@ def facts_of(sheet: Sheet, chosen: Mapping[str, str], others: Iterable[int]) -> 
             )
         )
     return facts
+
+
+def with_class(ids: pd.Series, labels: pd.Series | None, options: CohortOptions) -> pd.Series:
+    """IDs that are unique in a cohort that numbers its people from 1 in each class."""
+    if not options.ids_within_class:
+        return ids
+    if labels is None:
+        raise InktraceError(
+            "--ids-within-class needs {label} in the pattern, or a label column in the table."
+        )
+    return labels + "-" + ids
 
 
 def per_person(facts: pd.DataFrame, source: str) -> pd.DataFrame:
@@ -71,7 +74,7 @@ def per_person(facts: pd.DataFrame, source: str) -> pd.DataFrame:
         if offenders := [f"{name}: {' and '.join(words)}" for name, words in torn]:
             remedy = (
                 "Give each person one label. If these are different people, numbered within each class, "
-                "give them different IDs."
+                "pass --ids-within-class."
             )
             raise InktraceError(
                 listing(f"{source}: these participants have several labels:", offenders, remedy)

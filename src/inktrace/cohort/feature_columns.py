@@ -15,7 +15,8 @@ from inktrace.io.sheets import Sheet
 from inktrace.recording import Floats
 
 _BOOKKEEPING = re.compile(
-    r"unnamed\d*|index|level\d|row(id|number|names?)?|record|no|nr|fold|split|file(name)?|path|source|date|simulated"
+    r"unnamed\d*|index|level\d|row(id|number|names?)?|record|no|nr|fold|split|"
+    r"file(name)?|path|source|date|simulated"
 )
 _NAMED_ID = re.compile(r"(?i:.*[ _.-]id)|.*[a-z]I[Dd]")
 
@@ -34,12 +35,12 @@ def feature_columns(
     values = dict(zip(candidates, sheet.numbers(candidates).T, strict=True)) if candidates else {}
     for column in candidates:
         is_stroke_number = is_strokes and key(sheet.names[column]) in ("segment", "stroke")
-        if (not is_stroke_number and _counts_rows(values[column])) or ("label" in roles and _repeats_label(values[column], sheet, roles["label"])):
+        if (not is_stroke_number and _counts_rows(values[column])) or (
+            "label" in roles and _repeats_label(values[column], sheet, roles["label"])
+        ):
             del values[column]
-    left_out = [sheet.names[column] for column in others if column not in values]
-    notes += note(
-        "Not used as features, being text, IDs, labels, row numbers or facts about the person", left_out
-    )
+    left_out = [sheet.names[column] or "a column without a name" for column in others if column not in values]
+    notes += note("Not used as features, being text, IDs, labels, row numbers or personal facts", left_out)
     if not values:
         raise InktraceError(
             f"{sheet.source}: has no columns of features. If it is a label sheet, pass the folder of "
@@ -62,7 +63,7 @@ def _is_reserved(name: str) -> bool:
 
 
 def _counts_rows(values: Floats) -> bool:
-    """A row number, even after rows were sorted or some were deleted. Tables sorted by class make it a leak."""
+    """A row number, even after rows were sorted or deleted. In a table sorted by class it is a leak."""
     if len(values) < 8 or not (values == np.round(values)).all():
         return False
     steps = np.diff(values)

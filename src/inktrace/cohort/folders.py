@@ -10,7 +10,10 @@ from statistics import mode
 
 import pandas as pd
 
+from inktrace.cohort.columns import ONLY_TASK, RECORD_KEY
 from inktrace.cohort.core import Cohort
+from inktrace.cohort.facts import with_class
+from inktrace.cohort.labels import are_class_names
 from inktrace.cohort.measures import natural_key
 from inktrace.cohort.notes import note
 from inktrace.cohort.options import CohortOptions
@@ -22,8 +25,7 @@ from inktrace.io import reading
 from inktrace.io.sheets import Sheet
 from inktrace.recording import LengthUnit
 
-ONLY_TASK = "task"
-RECORD_KEY = ["participant", "task", "visit", "repeat"]
+_REPEAT = ".repeat-"
 Parts = dict[str, str]
 """What a file's path says: its participant, and perhaps its task, visit, repeat, label and site."""
 
@@ -39,7 +41,7 @@ def by_pattern(
     assert options.pattern is not None
     pattern = compile_pattern(unicodedata.normalize("NFC", options.pattern))
     named_ending = PurePosixPath(options.pattern).suffix[1:].isalnum()
-    names = [name for name in names if named_ending or may_be_recording(name, options)]
+    all_names, names = names, [name for name in names if named_ending or may_be_recording(name, options)]
     # An archive's one top folder may be in the pattern or not.
     for top in ("", f"{folder.root.name}/"):
         paths = {name: unicodedata.normalize("NFC", top + name) for name in names}
@@ -53,24 +55,36 @@ def by_pattern(
     raise InktraceError(
         listing(
             f"{folder.shown}: no file fits the pattern '{options.pattern}'. Its files are named like:",
-            names[:: len(names) // 4 + 1],
+            all_names[:: len(all_names) // 4 + 1],
             "A pattern covers the whole path from the cohort's folder. `inktrace init` suggests one.",
         )
     )
 
 
-def by_plain_layout(names: Sequence[str], options: CohortOptions) -> dict[str, Parts]:
+def by_plain_layout(folder: Folder, names: Sequence[str], options: CohortOptions) -> dict[str, Parts]:
     """`<participant>/<task>.<ext>` and `<participant>/<visit>/<task>.<ext>`."""
     found = {}
     for name in names:
         *above, file = unicodedata.normalize("NFC", name).split("/")
         if len(above) in (1, 2) and may_be_recording(name, options):
-            found[name] = {
-                "participant": above[0],
-                "visit": "".join(above[1:]),
-                "task": file.rsplit(".", 1)[0],
-            }
+            found[name] = {"participant": above[0], "visit": "".join(above[1:]), **task_parts(file)}
+    if are_class_names(tops := {parts["participant"] for parts in found.values()}):
+        example = "{label}/{participant}" + ("/{task}" if next(iter(found)).count("/") == 2 else "")
+        raise InktraceError(
+            f"{folder.shown}: its folders {' and '.join(sorted(tops))} are classes, not participants. "
+            f"Pass --pattern '{example}{PurePosixPath(next(iter(found))).suffix}', or run `inktrace init`."
+        )
     return found
+
+
+def task_parts(file: str) -> Parts:
+    task, _, repeat = file.rsplit(".", 1)[0].partition(_REPEAT)
+    return {"task": task, "repeat": repeat} if repeat else {"task": task}
+
+
+def plain_name(participant: str, task: str, visit: str, repeat: str) -> str:
+    """Where the plain layout keeps a recording."""
+    return "/".join(filter(None, [participant, visit, f"{task}{_REPEAT if repeat else ''}{repeat}.csv"]))
 
 
 def recordings_cohort(
@@ -81,14 +95,14 @@ def recordings_cohort(
     notes: list[str],
     only_task: str = ONLY_TASK,
 ) -> Cohort:
-    rows, prose, faults = [], [], []
+    rows, prose, faults = [], [], {}
     for name, parts in found.items():
         try:
             tasks = [""]
             if reading.may_hold_several(name, options):
                 tasks = reading.tasks_in(folder.root / name, options, folder.show(name))
         except InktraceError as error:
-            faults.append((parts["participant"], str(error)))
+            faults[name] = str(error)
             tasks = [""]
         prose += [] if tasks else [name]
         for inner in tasks:
@@ -103,11 +117,12 @@ def recordings_cohort(
     records = records.assign(
         **{part: records[part].str.strip() if part in records else "" for part in RECORD_KEY}
     )
+    records["participant"] = with_class(records["participant"], records.get("label"), options)
     facts = records[[part for part in ("participant", "label", "site") if part in records]].drop_duplicates()
     people = gather_people(facts, sheet, options, folder.shown, notes)
-    if unreadable := [fault for who, fault in faults if who.strip() in people.table.index]:
-        raise InktraceError(_unusable(unreadable))
     records = _in_order(records[records["participant"].isin(people.table.index)])
+    if unreadable := [faults[name] for name in records["name"].tolist() if name in faults]:
+        raise InktraceError(unusable(unreadable))
     _check_distinct(records, folder)
     records["source"] = folder.show("") + records["name"]
     files = list(zip(records["name"].tolist(), records["inner"].tolist(), strict=True))
@@ -133,7 +148,7 @@ def _check_distinct(records: pd.DataFrame, folder: Folder) -> None:
             listing(
                 f"{folder.shown}: these files are the same task of the same participant:",
                 dict.fromkeys(" and ".join(sorted(names)) for names in clashes.values()),
-                "Tell them apart with {task}, {visit} or {repeat} in --pattern, or leave some out with --ignore.",
+                "Tell them apart with {task}, {visit} or {repeat} in --pattern, or use --ignore.",
             )
         )
 
@@ -149,10 +164,10 @@ def _length_unit(count: int, unit_of: Callable[[int], LengthUnit]) -> LengthUnit
         if len(units) == 3:
             break
     if not units:
-        raise InktraceError(_unusable(faults))
+        raise InktraceError(unusable(faults))
     return mode(units)
 
 
-def _unusable(faults: list[str]) -> str:
+def unusable(faults: list[str]) -> str:
     faults = sorted(set(faults))
     return faults[0] if len(faults) == 1 else listing(f"{len(faults)} files cannot be used:", faults)

@@ -11,10 +11,10 @@ from inktrace.errors import InktraceError, listing
 from inktrace.io.header import key
 
 _FAMILIES = {
-    "control": "0 false no n h hc c co cn nc ctl ctrl control controls healthy healthycontrol healthycontrols "
-    "normal negative neg sano sana sani controllo controlli",
-    "patient": "1 true yes y p pt patient patients case cases positive pos sick ill disease diseased impaired "
-    "malato malata malati paziente pazienti",
+    "control": "0 false no n h hc c co cn nc ctl ctrl control controls healthy healthycontrol "
+    "healthycontrols normal negative neg sano sana sani controllo controlli",
+    "patient": "1 true yes y p pt patient patients case cases positive pos sick ill disease diseased "
+    "impaired malato malata malati paziente pazienti",
     "alzheimer": "ad alz alzheimer alzheimers alzheimerdisease alzheimersdisease",
     "dementia": "dementia demented demenza",
     "mci": "mci",
@@ -26,7 +26,7 @@ _FAMILY_OF = {word: family for family, words in _FAMILIES.items() for word in wo
 
 @dataclass(frozen=True)
 class Classes:
-    """`of[word]` is 1, 0, or None for a class that the user left out. `names` are control's, then patient's."""
+    """`of[word]` is 1, 0, or None for a class left out. `names` are control's, then patient's."""
 
     of: dict[str, int | None]
     names: tuple[str, str]
@@ -40,8 +40,11 @@ def spelling(word: str) -> str:
     return key(word) + (word[-1] if word.endswith(("+", "-", "?")) else "")
 
 
-def is_label_word(word: str) -> bool:
-    return spelling(word) in _FAMILY_OF
+def are_class_names(words: Iterable[str]) -> bool:
+    """Whether these names of folders are diagnoses, with controls among them. 0 and 1 could be people."""
+    distinct = set(words)
+    usual = all(spelling(word) in _FAMILY_OF and not word.isdigit() for word in distinct)
+    return usual and {"control"} < set(map(meaning, distinct))
 
 
 def meaning(word: str) -> str:
@@ -53,12 +56,15 @@ def decide(words: Iterable[str], positive: Sequence[str], negative: Sequence[str
     """The two classes, from the usual words or from the user's choice."""
     counts = Counter(words)
     found = [f"'{word}': {count} {'person' if count == 1 else 'people'}" for word, count in counts.items()]
-    meanings = {meaning(word) for word in counts}
-    patients, controls = set(map(meaning, positive)), set(map(meaning, negative))
+    # C and N both mean control, but in a cohort with no other label C may well be a case.
+    sole = len(set(map(meaning, counts))) == 1 and len(set(map(spelling, counts))) > 1
+    sense = (lambda word: "=" + spelling(word)) if sole else meaning
+    meanings = set(map(sense, counts))
+    patients, controls = set(map(sense, positive)), set(map(sense, negative))
     if patients & controls:
         raise InktraceError("The same label is given as both --positive and --negative. Give it once.")
     # One class alone is fine: a new cohort may have no patient yet.
-    absent = [word for word in (*positive, *negative) if meaning(word) not in meanings]
+    absent = [word for word in (*positive, *negative) if sense(word) not in meanings]
     if absent and (len(meanings) > 1 or not meanings <= {"control", *patients, *controls}):
         raise InktraceError(listing(f"{source}: nobody has the label '{absent[0]}'. The labels are:", found))
     if not patients:
@@ -72,12 +78,10 @@ def decide(words: Iterable[str], positive: Sequence[str], negative: Sequence[str
             raise InktraceError(_unclear(source, found, len(meanings)))
 
     def name(side: set[str], usual: str) -> str:
-        written = {meaning(word): word for word in reversed(counts) if meaning(word) in side}
+        written = {sense(word): word for word in reversed(counts) if sense(word) in side}
         return usual if set(written) <= {usual} else " + ".join(sorted(written.values()))
 
-    of = {
-        word: 1 if meaning(word) in patients else 0 if meaning(word) in controls else None for word in counts
-    }
+    of = {word: 1 if sense(word) in patients else 0 if sense(word) in controls else None for word in counts}
     return Classes(of, (name(controls, "control"), name(patients, "patient")))
 
 

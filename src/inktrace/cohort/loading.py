@@ -16,14 +16,15 @@ from inktrace.cohort.facts import read_label_sheet
 from inktrace.cohort.measures import natural_key
 from inktrace.cohort.notes import note
 from inktrace.cohort.options import SETTINGS_FILE, CohortOptions, options_for
+from inktrace.cohort.sample_tables import holds_samples, holds_several, samples_cohort
 from inktrace.cohort.sources import Folder
 from inktrace.cohort.tables import read_table, table_cohort
-from inktrace.errors import InktraceError, UsageError
+from inktrace.errors import InktraceError, UsageError, listing
 from inktrace.files import PathLike, locate
 from inktrace.io import archives, reading
 from inktrace.io.sheets import SHEET_SUFFIXES, NoHeaderError, Sheet
 
-_LABEL_SHEET = re.compile(r"(participants|labels)\.(csv|tsv|xlsx|xls|ods)", re.IGNORECASE)
+LABEL_SHEET = re.compile(r"(participants|labels)\.(csv|tsv|xlsx|xls|ods)", re.IGNORECASE)
 
 
 def as_cohort(cohort: Cohort | PathLike, **options: Any) -> Cohort:
@@ -39,7 +40,7 @@ def as_cohort(cohort: Cohort | PathLike, **options: Any) -> Cohort:
 def load_cohort(path: PathLike, **options: Any) -> Cohort:
     """The participants, labels and records at `path`. docs/data.md describes the layouts and options.
 
-    Recordings are read only when they are needed. What was left out or assumed is logged, and kept in `notes`.
+    Recordings are read only when needed. What was left out or assumed is logged, and kept in `notes`.
     """
     place = locate(path)
     if not place.exists():
@@ -79,7 +80,7 @@ def _from_file(path: Path, options: CohortOptions, notes: list[str]) -> Cohort:
     sheet = read_label_sheet(_label_path(folder, options.labels), options) if options.labels else None
     if table := _table_at(folder, path.name, options, must_read=True):
         check_chosen([table, *filter(None, [sheet])], options.columns)
-        return table_cohort([table], sheet, options, str(path), notes)
+        return _from_tables([table], sheet, options, str(path), notes)
     found = {path.name: {"participant": path.stem}}
     return folders.recordings_cohort(folder, found, sheet, options, notes, only_task=path.stem)
 
@@ -90,7 +91,7 @@ def _from_folder(folder: Folder, options: CohortOptions, notes: list[str]) -> Co
     tables: dict[str, Sheet] = {}
     if options.pattern:
         found = folders.by_pattern(folder, names, options, notes)
-    elif not (found := folders.by_plain_layout(names, options)):
+    elif not (found := folders.by_plain_layout(folder, names, options)):
         loose = sorted((name for name in names if "/" not in name), key=natural_key)
         tables = {name: table for name in loose if (table := _table_at(folder, name, options))}
         found = {} if tables else _loose_recordings(folder, loose, sheet is not None, options, notes)
@@ -99,13 +100,28 @@ def _from_folder(folder: Folder, options: CohortOptions, notes: list[str]) -> Co
         "Not read, being outside the layout", (n for n in names if n not in found and n not in tables)
     )
     if tables:
-        return table_cohort(list(tables.values()), sheet, options, folder.shown, notes)
+        return _from_tables(list(tables.values()), sheet, options, folder.shown, notes)
     if not found:
         raise InktraceError(
             f"{folder.shown}: holds no recordings as <participant>/<task>.csv, and no table of features. "
             "Describe another layout with --pattern; `inktrace init` suggests one."
         )
     return folders.recordings_cohort(folder, found, sheet, options, notes)
+
+
+def _from_tables(
+    tables: list[Sheet], sheet: Sheet | None, options: CohortOptions, source: str, notes: list[str]
+) -> Cohort:
+    samples = [table.source for table in tables if holds_samples(table, options)]
+    if samples and len(tables) > 1:
+        raise InktraceError(
+            listing(
+                f"{source}: a table of many recordings' samples is a cohort by itself. Pass one of:", samples
+            )
+        )
+    if samples:
+        return samples_cohort(tables[0], sheet, options, notes)
+    return table_cohort(tables, sheet, options, source, notes)
 
 
 def _wanted_files(folder: Folder, options: CohortOptions, notes: list[str]) -> list[str]:
@@ -135,7 +151,7 @@ def _label_path(folder: Folder, labels: str) -> Path:
 
 def _label_sheet(folder: Folder, names: list[str], options: CohortOptions) -> tuple[Sheet | None, list[str]]:
     """The label sheet, if there is one, and the other files."""
-    usual = [name for name in names if _LABEL_SHEET.fullmatch(name)]
+    usual = [name for name in names if LABEL_SHEET.fullmatch(name)]
     if options.labels:
         path = _label_path(folder, options.labels)
         usual += [n for n in names if n.endswith(path.name) and (folder.root / n).resolve() == path.resolve()]
@@ -158,11 +174,12 @@ def _table_at(folder: Folder, name: str, options: CohortOptions, must_read: bool
     if not must_read and suffix != ".parquet" and not folders.may_be_recording(name, options):
         return None
     try:
-        return read_table(path, options, source)
+        table = read_table(path, options, source)
     except NoHeaderError:
         if must_read and not reading.looks_like_recording(path, options):
             raise
         return None
+    return None if holds_samples(table, options) and not holds_several(table, options) else table
 
 
 def _loose_recordings(
@@ -178,4 +195,4 @@ def _loose_recordings(
             f"The files count as the tasks of one participant, {who}. "
             "If each is another person, pass --pattern '{participant}.*'."
         )
-    return {name: {"participant": who, "task": stem} for name, stem in stems.items()}
+    return {name: {"participant": who, **folders.task_parts(name)} for name in stems}

@@ -11,9 +11,9 @@ from pydantic import BeforeValidator, field_validator
 
 from inktrace.cohort.columns import ROLES
 from inktrace.errors import InktraceError
-from inktrace.io.formats.delimited import SPELLINGS
 from inktrace.io.options import ReadOptions
 from inktrace.io.reading import checked
+from inktrace.io.spellings import SPELLINGS
 from inktrace.io.text import decode, read_bytes
 
 SETTINGS_FILE = "cohort.toml"
@@ -41,6 +41,7 @@ class CohortOptions(ReadOptions):
     exclude: Words = ()
     ignore: Words = ()
     skip_unmatched: bool = False
+    ids_within_class: bool = False
     allow_mouse: bool = False
     labelled: bool = True
     simulated: bool = False
@@ -67,7 +68,7 @@ def options_for(settings_file: Path | None, given: dict[str, Any]) -> CohortOpti
         stored = tomllib.loads(decode(read_bytes(settings_file, 2**20, source, may_be_empty=True), source))
     except tomllib.TOMLDecodeError as error:
         raise InktraceError(
-            f"{source}: is not valid TOML ({error}). Put text in single quotes: pattern = '{{participant}}.svc'."
+            f"{source}: is not valid TOML ({error}). Put text in single quotes, as in labels = 'a.xlsx'."
         ) from error
     options = checked(CohortOptions, stored, source)
     changes = {name: getattr(called, name) for name in called.model_fields_set}

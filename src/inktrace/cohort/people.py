@@ -44,8 +44,8 @@ def gather_people(
     if "label" not in people or people["label"].isna().all():
         if options.labelled and (options.positive or options.labels):
             raise InktraceError(
-                f"{source}: has no labels. Name their column with --column label=NAME, a sheet with --labels, "
-                "or their place in the file names with {label} in --pattern."
+                f"{source}: has no labels. Name their column with --column label=NAME, a sheet with "
+                "--labels, or their place in the file names with {label} in --pattern."
             )
         return People(tidy(people.loc[present], notes))
 

@@ -49,7 +49,7 @@ class Folder:
         root = self.root
         try:
             if isinstance(root, Path) and "://" not in str(root):
-                return list(_walk(str(root), "", frozenset({root.resolve()})))
+                return list(_walk(str(root), "", frozenset()))
             remote = cast(Any, root)
             remote.fs.invalidate_cache()
             names = (name.removeprefix(remote.path).strip("/") for name in remote.fs.find(remote.path))
@@ -62,19 +62,19 @@ class Folder:
             ) from error
 
 
-def _walk(folder: str, prefix: str, above: frozenset[Path]) -> Iterator[str]:
+def _walk(folder: str, prefix: str, above: frozenset[int]) -> Iterator[str]:
+    """Links are followed, but not back into a folder that is being listed."""
+    status = Path(folder).stat()
+    identity = hash((status.st_dev, status.st_ino or folder))
+    if identity in above:
+        return
     with os.scandir(folder) as entries:
         visible = [entry for entry in entries if not entry.name.startswith(_CLUTTER)]
     for entry in visible:
-        if not entry.is_dir():
+        if entry.is_dir():
+            yield from _walk(entry.path, f"{prefix}{entry.name}/", above | {identity})
+        else:
             yield prefix + entry.name
-        elif not entry.is_symlink():
-            yield from _walk(entry.path, f"{prefix}{entry.name}/", above)
-        elif (target := Path(entry.path).resolve()) not in above and target not in Path(
-            folder
-        ).resolve().parents:
-            if target != Path(folder).resolve():
-                yield from _walk(entry.path, f"{prefix}{entry.name}/", above | {target})
 
 
 @dataclass(frozen=True, slots=True)

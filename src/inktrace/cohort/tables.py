@@ -2,27 +2,26 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path, PurePath
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from inktrace.cohort.columns import has_roles, roles_of
+from inktrace.cohort.columns import RECORD_KEY, read_by_roles, roles_of
 from inktrace.cohort.core import Cohort
-from inktrace.cohort.facts import facts_of
-from inktrace.cohort.feature_columns import feature_columns, is_personal
-from inktrace.cohort.folders import ONLY_TASK, RECORD_KEY
+from inktrace.cohort.feature_columns import feature_columns
 from inktrace.cohort.notes import note
 from inktrace.cohort.options import CohortOptions
 from inktrace.cohort.people import gather_people
+from inktrace.cohort.rows import whose_rows
 from inktrace.cohort.wide import LAYOUT, WideLayout, task_blocks
 from inktrace.errors import InktraceError, listing
 from inktrace.io.header import key
-from inktrace.io.sheets import Sheet, read_sheet
+from inktrace.io.sheets import Sheet
 from inktrace.recording import Floats, LengthUnit
 
 _STROKE_NUMBERS = {"segment", "stroke", "strokenumber", "strokeindex", "strokeid", "segmentnumber"}
@@ -41,20 +40,16 @@ class _Rows:
 
 
 def read_table(path: Path, options: CohortOptions, source: str) -> Sheet:
-    def accepts(names: Sequence[str]) -> bool:
-        return any(has_roles(names, [role], options.columns) for role in ("participant", "label"))
-
     wanted = "a participant column (name yours with --column participant=NAME), or with x and y,"
-    return read_sheet(path, accepts, wanted, options, source)
+    tries = [("participant", "label"), ("participant",), ("label",), ("task",)]
+    return read_by_roles(path, tries, wanted, options, source)
 
 
 def table_cohort(
     tables: Sequence[Sheet], sheet: Sheet | None, options: CohortOptions, source: str, notes: list[str]
 ) -> Cohort:
     """One table, or one for each task."""
-    parts = [
-        _rows(table, _task_of(table) if len(tables) > 1 else ONLY_TASK, options, notes) for table in tables
-    ]
+    parts = [_rows(table, options, len(tables) > 1, notes) for table in tables]
     if len({part.is_strokes for part in parts}) > 1:
         kinds = [
             f"{t.source}: {'strokes' if p.is_strokes else 'tasks'}"
@@ -91,30 +86,12 @@ def table_cohort(
     return cohort
 
 
-def row_keys(table: Sheet, task: str, options: CohortOptions) -> pd.DataFrame:
-    """Each row's participant, task, visit, repeat, length unit and source."""
-    roles = roles_of(table, options.columns)
-    keys = pd.DataFrame(
-        {role: table.cells[roles[role]] if role in roles else "" for role in (*RECORD_KEY, "length_unit")},
-        table.cells.index,
-    )
-    if "task" not in roles:
-        keys["task"] = task
-    elif (blank := keys.index[keys["task"] == ""]).size:
-        lines = (f"line {line}" for line in blank)
-        raise InktraceError(
-            listing(f"{table.source}: these rows have no task:", lines, "Fill it in, or delete them.")
-        )
-    return keys.assign(source=table.source)
-
-
-def _rows(table: Sheet, task: str, options: CohortOptions, notes: list[str]) -> _Rows:
-    roles, names = roles_of(table, options.columns), [key(name) for name in table.names]
-    is_strokes = bool(_STROKE_NUMBERS & set(names)) or set(names) >= _STROKE_MARKS
+def _rows(table: Sheet, options: CohortOptions, one_of_several: bool, notes: list[str]) -> _Rows:
+    roles, names = roles_of(table, options.columns), {key(name) for name in table.names}
+    is_strokes = bool(_STROKE_NUMBERS & names) or names >= _STROKE_MARKS
     columns = feature_columns(table, roles, is_strokes, notes)
     blocks = {} if is_strokes or "task" in roles else task_blocks({c: table.names[c] for c in columns})
-    facts = facts_of(table, options.columns, [c for c, name in enumerate(table.names) if is_personal(name)])
-    keys = row_keys(table, task, options)
+    keys, facts = whose_rows(table, options, one_of_several)
     if "participant" not in roles:
         if not blocks:
             raise InktraceError(
@@ -151,7 +128,9 @@ def _from_blocks(layout: WideLayout, facts: pd.DataFrame, columns: dict[int, Flo
     return _Rows(facts, keys, pd.DataFrame(cube.reshape(-1, len(features)), columns=features), False, layout)
 
 
-def _stroke_cohort(people: pd.DataFrame, keys: pd.DataFrame, values: pd.DataFrame, about: dict) -> Cohort:
+def _stroke_cohort(
+    people: pd.DataFrame, keys: pd.DataFrame, values: pd.DataFrame, about: dict[str, Any]
+) -> Cohort:
     if (
         "stroke" in keys
         and (twice := keys[keys.duplicated([*RECORD_KEY, "stroke"]) & keys["stroke"].notna()]).size
@@ -163,7 +142,7 @@ def _stroke_cohort(people: pd.DataFrame, keys: pd.DataFrame, values: pd.DataFram
                     f"{r.source}: participant {r.participant}, task {r.task}"
                     for r in twice.drop_duplicates(RECORD_KEY).itertuples()
                 ),
-                "Delete repeated rows, or add a column that tells the recordings apart (task, visit or trial).",
+                "Delete repeated rows, or tell the recordings apart with a task, visit or trial column.",
             )
         )
     places = [keys.groupby(RECORD_KEY, sort=False).ngroup(), people.index.get_indexer(keys["participant"])]
@@ -174,12 +153,7 @@ def _stroke_cohort(people: pd.DataFrame, keys: pd.DataFrame, values: pd.DataFram
     return Cohort.from_strokes(people, keys.drop_duplicates(RECORD_KEY), strokes, **about)
 
 
-def _task_of(table: Sheet) -> str:
-    """`T01.csv` holds task 1."""
-    return re.sub(r"(?i)^(?:task|t)[ _-]?0*(?=\d+$)", "", PurePath(table.source).stem)
-
-
-def _check_unique(table: Sheet, meanings: dict) -> None:
+def _check_unique(table: Sheet, meanings: Mapping[int, Hashable]) -> None:
     uses = Counter(meanings.values())
     if twice := dict.fromkeys(
         table.names[column] for column, meaning in meanings.items() if uses[meaning] > 1

@@ -24,7 +24,7 @@ _NAMINGS = (
 
 @dataclass(frozen=True)
 class WideLayout:
-    """The table as it was read, each row's participant, visit and repeat, and each column's feature and task."""
+    """The table as it was read, whose each row is, and each column's feature and task."""
 
     sheet: Sheet
     rows: pd.DataFrame
@@ -32,7 +32,7 @@ class WideLayout:
 
 
 def task_blocks(names: Mapping[int, str]) -> dict[int, tuple[str, str]]:
-    """The feature and task of each column, if most columns repeat across numbered tasks. Otherwise nothing."""
+    """Each column's feature and task, if most columns repeat across numbered tasks. Otherwise nothing."""
     for naming in _NAMINGS:
         found = {column: match for column, name in names.items() if (match := naming.fullmatch(name))}
         uses = Counter(key(match["feature"]) for match in found.values())

@@ -10,8 +10,10 @@ import tempfile
 import threading
 import zipfile
 import zlib
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import IO, cast
 
 from inktrace.errors import InktraceError
 from inktrace.io import limits
@@ -19,6 +21,11 @@ from inktrace.io import limits
 SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.xz", ".txz", ".tar.bz2")
 _SMALL_BYTES = 64 * 2**20
 _LOCK = threading.Lock()
+_UTF8_FLAG = 0x800
+_DAMAGE = (
+    tarfile.TarError, zipfile.BadZipFile, lzma.LZMAError, zlib.error,
+    EOFError, OSError, RuntimeError, ValueError, KeyError,
+)  # fmt: skip
 
 
 def is_archive(path: Path) -> bool:
@@ -39,32 +46,40 @@ def _unpacked(archive: Path, *_version: float) -> Path:
     folder = Path(scratch) / archive.name
     folder.mkdir()
     try:
-        budget = _Budget(archive)
         with archive.open("rb") as stream:
-            if archive.suffix.lower() == ".zip":
-                with zipfile.ZipFile(stream) as zipped:
-                    for entry in zipped.infolist():
-                        budget.spend(entry.filename, entry.file_size)
-                    zipped.extractall(folder)
-            else:
-                with tarfile.open(fileobj=stream, mode="r|*", bufsize=2**16) as tarred:
-                    for member in tarred:
-                        budget.spend(member.name, member.size)
-                        tarred.extract(member, folder, filter="data")
-    except (
-        tarfile.TarError,
-        zipfile.BadZipFile,
-        lzma.LZMAError,
-        zlib.error,
-        EOFError,
-        OSError,
-        RuntimeError,
-    ) as error:
+            (_unzip if archive.suffix.lower() == ".zip" else _untar)(stream, folder, _Budget(archive))
+    except BaseException as error:
+        shutil.rmtree(scratch, ignore_errors=True)
+        if not isinstance(error, _DAMAGE):
+            raise
         raise InktraceError(
-            f"{archive}: cannot be unpacked ({error}). Unpack it yourself and pass the folder."
+            f"{archive}: cannot be unpacked ({error}). Copy it again, or unpack it and pass the folder."
         ) from error
     inside = [entry for entry in folder.iterdir() if not entry.name.startswith((".", "__MACOSX"))]
     return inside[0] if len(inside) == 1 and inside[0].is_dir() else folder
+
+
+def _unzip(stream: IO[bytes], folder: Path, budget: _Budget) -> None:
+    with zipfile.ZipFile(stream) as zipped:
+        for entry in zipped.infolist():
+            # macOS stores UTF-8 names without saying so, and Windows PowerShell stores backslashes.
+            if not entry.flag_bits & _UTF8_FLAG:
+                with suppress(UnicodeError):
+                    entry.filename = entry.filename.encode("cp437").decode()
+            entry.filename = entry.filename.replace("\\", "/")
+            budget.spend(entry.filename, entry.file_size)
+        zipped.extractall(folder, zipped.infolist())
+
+
+def _untar(stream: IO[bytes], folder: Path, budget: _Budget) -> None:
+    with tarfile.open(fileobj=stream, mode="r:*") as tarred:
+        for member in tarred:
+            budget.spend(member.name, member.size)
+            tarred.extract(member, folder, filter="data")
+        # tarfile takes a cut or damaged header for the end, which would lose people without a word.
+        rest = cast(IO[bytes], tarred.fileobj)
+        if rest.tell() < tarred.offset + tarfile.BLOCKSIZE or rest.read(2**20).strip(b"\0"):
+            raise tarfile.ReadError("it is cut short or damaged")
 
 
 class _Budget:
@@ -84,6 +99,6 @@ class _Budget:
         self.members += 1
         if self.size > self.limit or self.members > limits.ARCHIVE_MEMBERS:
             raise InktraceError(
-                f"{self.archive}: unpacks to more than {self.limit // 2**20:,} MB or {limits.ARCHIVE_MEMBERS:,} files. "
-                "If that is right, unpack it yourself and pass the folder."
+                f"{self.archive}: unpacks to more than {self.limit // 2**20:,} MB or "
+                f"{limits.ARCHIVE_MEMBERS:,} files. If that is right, unpack it yourself and pass the folder."
             )

@@ -15,6 +15,7 @@ from inktrace.io.limits import HEADER_LINES
 
 SPACE = " "
 _LINE = re.compile(rb"([^\r\n]*)(?:\r\n|\r|\n|\Z)")
+_ROW = re.compile(rb"(?<=[\r\n])[ \t]*+[^\s!#][^\r\n]*")
 
 Accepts = Callable[[Sequence[str]], bool]
 
@@ -41,17 +42,27 @@ def top_lines(data: bytes) -> Iterator[tuple[int, re.Match[bytes]]]:
 
 def find_header(data: bytes, accepts: Accepts) -> Header | None:
     """The first line of UTF-8 text that, split at some usual separator, has the names wanted."""
+    spaced = None
     for number, line in top_lines(data):
         text = line[1].decode(errors="replace").lstrip("# ")
-        for separator in (*sorted(",;\t|", key=text.count, reverse=True), SPACE):
-            try:
-                cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])
-            except csv.Error:
-                continue
-            names = [cell.strip() for cell in cells]
-            if len(names) > 1 and accepts(names):
+        for separator in sorted((mark for mark in ",;\t|" if mark in text), key=text.count, reverse=True):
+            if accepts(names := _split(text, separator)):
                 return Header(names, separator, number, line.end())
-    return None
+        # Spaces also separate the words of a title, which has no row of as many values under it.
+        if spaced is None and SPACE in text and accepts(names := _split(text.strip(), SPACE)):
+            below = _ROW.search(data, line.end())
+            if below is None or len(_split(below[0].decode(errors="replace").strip(), SPACE)) == len(names):
+                spaced = Header(names, SPACE, number, line.end())
+    return spaced
+
+
+def _split(text: str, separator: str) -> list[str]:
+    try:
+        return [
+            cell.strip() for cell in next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])
+        ]
+    except csv.Error:
+        return []
 
 
 def match_columns(
@@ -59,11 +70,12 @@ def match_columns(
 ) -> dict[str, list[int]]:
     """For each role, the positions of the columns with its most preferred spelling, or the user's."""
     keys = [key(name) for name in names]
+    present = set(keys)
     taken = {key(name) for name in chosen.values()}
     found = {}
     for role, usual in spellings.items():
-        candidates = [key(chosen[role])] if role in chosen else (s for s in usual if s not in taken)
-        if spelling := next((s for s in candidates if s in keys), None):
+        candidates = filter(present.__contains__, [key(chosen[role])] if role in chosen else usual)
+        if spelling := next((s for s in candidates if role in chosen or s not in taken), None):
             found[role] = [position for position, other in enumerate(keys) if other == spelling]
     return found
 

@@ -87,8 +87,6 @@ def _parse(
     values, lines, marks = np.empty((width, capacity)), np.empty(capacity, np.int64), np.zeros(4, np.int64)
     rows = scanner.scan(body, line, ord(separator), values, lines, marks)
     point, comma, settled, wide = marks.tolist()
-    if rows < 0:
-        raise InktraceError(f"{source}: mixes two kinds of line ending. Save it again with one.")
     if rows == 0:
         raise InktraceError(f"{source}: holds no samples. Remove it, or export it again.")
     if wide:

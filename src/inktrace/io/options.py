@@ -17,7 +17,7 @@ class ReadOptions(BaseModel):
     mm_per_unit: float | None = Field(None, gt=0)
     swap_xy: bool = False
     flip_y: bool = False
-    time_unit: Literal["s", "ms", "us"] | None = None
+    time_unit: Literal["s", "ms", "us", "ns"] | None = None
     angle_unit: Literal["deg", "decideg", "rad"] | None = None
     decimal: Literal[".", ","] | None = None
     sheet: str | None = None

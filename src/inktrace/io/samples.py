@@ -137,6 +137,9 @@ def _contact(samples: Samples) -> tuple[np.ndarray, Floats | None]:
     """Pen state, which wins where both are given, and pressure if the device really measured it."""
     pressure = samples.pressure
     if pressure is None:
+        if samples.pen is None:
+            message = "the file has neither pen state nor pressure, so every sample counts as on paper"
+            samples.notes.append(QualityNote("no-pen-state", 1, message))
         return np.ones(len(samples.x), bool) if samples.pen is None else samples.pen > 0, None
     pressed = pressure > 0
     pen_down = pressed if samples.pen is None else samples.pen > 0

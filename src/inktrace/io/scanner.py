@@ -1,6 +1,8 @@
 """The compiled loop that turns rows of numbers into arrays. General CSV readers take most of the
 time that all of a recording's features may take, and they refuse trailing or doubled spaces."""
 
+# ruff: noqa: SIM109 - Numba compiles `in` to a loop, and these comparisons are the hot path.
+
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
@@ -27,11 +29,10 @@ _TAB, _LF, _CR, _SPACE, _BANG, _QUOTE, _HASH, _PLUS, _COMMA, _MINUS, _POINT, _ZE
 
 @njit(cache=True)
 def count_lines(data: NDArray[np.uint8]) -> int:
-    feeds = returns = 0
-    for byte in data:
-        feeds += byte == _LF
-        returns += byte == _CR
-    return max(feeds, returns) + 2
+    lines = 2
+    for at in range(len(data) - 1):
+        lines += (data[at] == _LF) | ((data[at] == _CR) & (data[at + 1] != _LF))
+    return lines
 
 
 @njit(cache=True)
@@ -167,4 +168,4 @@ def scan(
         if byte == _CR and data[at] == _LF:
             at += one
         line += 1
-    return row if at >= len(data) else -1
+    return row

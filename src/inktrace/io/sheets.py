@@ -40,7 +40,7 @@ class Sheet:
     decimal: str | None = None
 
     def numbers(self, columns: Sequence[int]) -> Floats:
-        """These columns as `[row, column]`, NaN where empty. Anything else is an error that names the cell."""
+        """These columns as `[row, column]`, NaN where empty. Other text is an error that names the cell."""
         text = self._text(columns)
         text = pc.if_else(pc.is_in(pc.utf8_lower(text), pa.array(MISSING)), None, text)
         text = pc.replace_substring(text, "\N{MINUS SIGN}", "-")
@@ -58,6 +58,16 @@ class Sheet:
                 listing(f"{self.source}: these cells are not numbers:", places + more, remedy)
             )
         return values.reshape(len(columns), -1).T.copy()
+
+    def clock_seconds(self, column: int) -> pd.Series:
+        """A column of ISO dates with times, or of `h:mm:ss.fff`, as the text of seconds."""
+        text = self.cells[column].str.replace(",", ".")
+        if "-" in text.iloc[0]:
+            moments = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True)
+            spans = moments - moments.min().normalize() if moments.notna().any() else moments - moments
+        else:
+            spans = pd.to_timedelta(text, errors="coerce")
+        return spans.dt.total_seconds().astype("str").where(spans.notna(), text)
 
     def numeric_columns(self, columns: Sequence[int]) -> list[int]:
         """Those where most filled cells look like numbers, so that the rest are slips rather than words."""
@@ -118,7 +128,12 @@ def parse_sheet(data: bytes, source: str, accepts: Accepts, wanted: str, options
     stacked = stacked.str.replace(r"^'([-=+@])", r"\1", regex=True)
     filled = (stacked != "").to_numpy().reshape(cells.shape, order="F")
     names = [*names, *[""] * (cells.shape[1] - len(names))]
-    rows, length = filled.any(axis=1), len(cells)
+    length = len(cells)
+    # Tables that were pasted together repeat their header.
+    is_name = stacked.to_numpy().reshape(cells.shape, order="F")[:, : len(found[0])] == np.array(
+        found[0], object
+    )
+    rows = filled.any(axis=1) & ~is_name.all(axis=1)
     if not rows.any():
         raise InktraceError(f"{source}: has a header and no rows under it.")
     if filled[:, len(found[0]) :].any():
@@ -127,7 +142,7 @@ def parse_sheet(data: bytes, source: str, accepts: Accepts, wanted: str, options
             f"{source}, line {line}: has more values than the header has names. "
             "Correct that line; with decimal commas, separate the values by semicolons."
         )
-    kept = [column for column, name in enumerate(names) if name]
+    kept = [column for column, name in enumerate(names) if name or filled[rows, column].any()]
     columns = {new: stacked.array[old * length : (old + 1) * length] for new, old in enumerate(kept)}
     tidy = pd.DataFrame(columns, index=cells.index)
     return Sheet(

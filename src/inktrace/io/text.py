@@ -13,7 +13,7 @@ def read_bytes(path: Path, limit: int, source: str = "", may_be_empty: bool = Fa
         size = path.stat().st_size
         if size > limit:
             raise InktraceError(
-                f"{source}: is {size / 2**20:,.0f} MB, and the limit is {limit // 2**20:,} MB. Split the file."
+                f"{source}: is {size / 2**20:,.0f} MB, and the limit is {limit // 2**20:,} MB. Split it."
             )
         data = path.read_bytes()
     except FileNotFoundError:

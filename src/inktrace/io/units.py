@@ -7,7 +7,7 @@ import numpy as np
 from inktrace.errors import InktraceError
 from inktrace.recording import Floats
 
-SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6}
+SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 RADIANS = {"deg": np.pi / 180, "decideg": np.pi / 1800, "rad": 1.0}
 PEN_RATES_HZ = (5.0, 4000.0)
 
@@ -15,12 +15,17 @@ PEN_RATES_HZ = (5.0, 4000.0)
 def only_time_unit(stamps: Floats, source: str) -> str:
     """The unit under which a pen could have made these stamps. The range admits at most one."""
     steps = np.sort(stamps[1:1024] - stamps[:-1][:1023])
+    if len(steps) > 1 and steps[0] == steps[-1] == 1:
+        raise InktraceError(
+            f"{source}: its time column only counts the samples. Give the sampling rate with --rate "
+            "(rate_hz in cohort.toml), or pass --time-unit ms if the tablet samples at 1000 Hz."
+        )
     steps = steps[np.searchsorted(steps, 0, side="right") :]
     for unit, seconds in SECONDS.items():
         if len(steps) and PEN_RATES_HZ[0] <= 1 / (steps[len(steps) // 2] * seconds) <= PEN_RATES_HZ[1]:
             return unit
     raise InktraceError(
-        f"{source}: its timestamps fit no pen's sampling rate in seconds, milliseconds or microseconds. "
+        f"{source}: its timestamps fit no pen's sampling rate in s, ms, us or ns. "
         "State the unit with --time-unit, or ignore them by giving --rate."
     )
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -37,7 +36,7 @@ def plain_recording(recording: Recording) -> bytes:
         columns[recording.pointer] = np.ones(len(recording), np.int8)
     if not recording.lifts_timed:
         columns["untimed_lift"] = (~recording.pen_down).astype(np.int8)
-    return _csv(columns, "none")
+    return _csv(pa.table(columns), "none")
 
 
 def check_table_name(path: PathLike) -> None:
@@ -51,20 +50,27 @@ def write_table(path: PathLike, table: pd.DataFrame) -> None:
     if str(path).lower().endswith(".parquet"):
         write_atomically(path, table.to_parquet(index=False))
         return
-    safe = table.rename(columns=lambda name: "'" + name if name.startswith(tuple("-=+@")) else name)
-    for name in safe.columns[[not pd.api.types.is_numeric_dtype(dtype) for dtype in safe.dtypes]]:
-        text = safe[name].astype("str")
-        is_number = pd.to_numeric(text, errors="coerce").notna()
-        safe[name] = text.where(is_number, text.str.replace(_FORMULA, r"'\1", regex=True))
+    names = _inert(pd.Series(table.columns, dtype="str")).tolist()
+    columns = (table.iloc[:, position] for position in range(len(names)))
+    arrays = [
+        pa.array(c if pd.api.types.is_numeric_dtype(c) else _inert(c), from_pandas=True) for c in columns
+    ]
     try:
-        content = _csv({name: pa.array(safe[name], from_pandas=True) for name in safe.columns}, "none")
+        content = _csv(pa.table(arrays, names), "none")
     except pa.ArrowInvalid:
-        content = _csv({name: pa.array(safe[name], from_pandas=True) for name in safe.columns}, "needed")
+        content = _csv(pa.table(arrays, names), "needed")
     write_atomically(path, content)
 
 
-def _csv(columns: Mapping[str, Any], quoting: str) -> bytes:
+def _inert(values: pd.Series) -> pd.Series:
+    text = values.astype("str")
+    return text.where(
+        text.str.fullmatch(r"[-+]?[\d.]+(e[-+]?\d+)?"), text.str.replace(_FORMULA, r"'\1", regex=True)
+    )
+
+
+def _csv(table: pa.Table, quoting: str) -> bytes:
     buffer = io.BytesIO()
     options = pyarrow.csv.WriteOptions(quoting_style=quoting, quoting_header=quoting)
-    pyarrow.csv.write_csv(pa.table(columns), buffer, options)
+    pyarrow.csv.write_csv(table, buffer, options)
     return buffer.getvalue()

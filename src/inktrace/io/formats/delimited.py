@@ -3,70 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from inktrace.errors import InktraceError
-from inktrace.io import workbooks
+from inktrace.io import spellings, workbooks
 from inktrace.io.header import Header, assign_columns, find_header, key, match_columns
 from inktrace.io.numbers import Numbers, under_header
 from inktrace.io.options import ReadOptions
 from inktrace.io.samples import Samples
+from inktrace.io.spellings import SPELLINGS
 from inktrace.io.units import RADIANS, angles_from_tilt
+from inktrace.recording import Floats
 
-_TIME_UNITS = {
-    "s": ("s", "sec", "secs", "seconds"),
-    "ms": ("ms", "msec", "millis", "milliseconds"),
-    "us": ("us", "μs", "microseconds"),
-}
-_ANGLE_UNITS = {"deg": ("deg", "degrees"), "rad": ("rad", "radians")}
-_MM = {"mm": 1.0, "cm": 10.0}
-_TIME_STEMS = ("t", "time", "timestamp", "elapsed", "elapsedtime")
-_TIMES = {
-    stem + word: unit
-    for unit, words in _TIME_UNITS.items()
-    for word in words
-    for stem in (*_TIME_STEMS, "")
-    if stem + word not in ("s", "timestamps", "times")
-}
+if TYPE_CHECKING:
+    from inktrace.io.sheets import Sheet
 
-
-def _position(axis: str) -> list[str]:
-    stems = [axis, *(f"{w}{axis}" for w in ("point", "pos", "position", "pen", "coord", "client", "offset"))]
-    stems += [f"{axis}{w}" for w in ("pos", "position", "coord", "coordinate", "axis")]
-    return [stem + unit for unit in (*_MM, "", "px", "pixels") for stem in stems]
-
-
-def _angle(*stems: str) -> list[str]:
-    return [stem + word for word in ("deg", "degrees", "rad", "radians", "angle", "") for stem in stems]
-
-
-SPELLINGS = {
-    "x": _position("x"),
-    "y": _position("y"),
-    "time": [*_TIMES, *_TIME_STEMS, "timestamps", "times", "tempo"],
-    "pen": [
-        "pendown",
-        "penstatus",
-        "penstate",
-        "onpaper",
-        "onsurface",
-        "pen",
-        "contact",
-        "buttonstatus",
-        "down",
-    ],
-    "pressure": ["pressure", "penpressure", "normalpressure", "force", "press", "pressione", "p"],
-    "azimuth": _angle("azimuth", "az"),
-    "altitude": _angle("altitude", "elevation", "alt", "tilt"),
-    "tilt_x": ["tiltx", "xtilt", "tiltxdeg"],
-    "tilt_y": ["tilty", "ytilt", "tiltydeg"],
-    "line": ["linenumber", "strokeid", "strokenumber", "stroke"],
-    "mouse": ["mouse"],
-    "touch": ["touch"],
-    "grip_angle": ["gripangledeg"],
-    "untimed": ["untimedlift"],
-}
 WANTED = "columns for x and y (name others with --column x=NAME --column y=NAME)"
 
 
@@ -80,87 +33,103 @@ def has_positions(names: Sequence[str], options: ReadOptions) -> bool:
 
 def parse(data: bytes, source: str, options: ReadOptions) -> Samples:
     if source.lower().endswith(workbooks.SUFFIXES):
-        return _from_workbook(data, source, options)
+        return _through_sheet(data, source, options)
     header = header_of(data, options)
     if header is None:
-        raise InktraceError(f"{source}: no header with {WANTED} was found.")
-    return _samples(header.names, under_header(data, header, source, options), options)
+        raise InktraceError(
+            f"{source}: no header with {WANTED} was found. If it has none, name its format with --format; "
+            "if it is no recording, leave it out with --ignore."
+        )
+    if spellings.SEPARATE_RECORDINGS.isdisjoint(map(key, header.names)):
+        at, numbers = _roles(header.names, source, options), under_header(data, header, source, options)
+        if "time" not in at or not np.isinf(numbers.values[at["time"], -1]):
+            return samples_of(header.names, at, numbers)
+    return _through_sheet(data, source, options)
 
 
-def _from_workbook(data: bytes, source: str, options: ReadOptions) -> Samples:
+def _through_sheet(data: bytes, source: str, options: ReadOptions) -> Samples:
+    """The slower way, for workbooks and for files in which some text matters."""
     from inktrace.io.sheets import parse_sheet
 
     sheet = parse_sheet(data, source, lambda names: has_positions(names, options), WANTED, options)
-    used = list(assign_columns(sheet.names, SPELLINGS, options.columns, source).values())
-    sheet.cells[used] = sheet.cells[used].replace({"True": "1", "False": "0"})
-    numbers = Numbers(source, sheet.numbers(used).T, sheet.cells.index.to_numpy())
-    return _samples([sheet.names[column] for column in used], numbers, options)
+    for column, name in enumerate(sheet.names):
+        if key(name) in spellings.SEPARATE_RECORDINGS and len(set(sheet.cells[column]) - {""}) > 1:
+            raise InktraceError(
+                f"{source}: its column '{name}' has several values, so it holds several recordings. "
+                "Pass the file itself as the cohort, or save one file for each (UCI spirals: --format uci)."
+            )
+    return samples_of(*channels_of(sheet, options))
 
 
-def _samples(names: Sequence[str], numbers: Numbers, options: ReadOptions) -> Samples:
-    source = numbers.source
+def channels_of(sheet: Sheet, options: ReadOptions) -> tuple[list[str], dict[str, int], Numbers]:
+    """A sheet's pen channels: their names, the position of each role among them, and their values."""
+    at = _roles(sheet.names, sheet.source, options)
+    for role in at.keys() & {"pen", "pen_up", "mouse", "touch", "untimed"}:
+        words = {"true": "1", "yes": "1", "down": "1", "false": "0", "no": "0", "up": "0"}
+        sheet.cells[at[role]] = sheet.cells[at[role]].str.lower().replace(words)
+    names = {role: sheet.names[column] for role, column in at.items()}
+    if "time" in at and ":" in sheet.cells[at["time"]].iloc[0]:
+        names["time"], sheet.cells[at["time"]] = "t_s", sheet.clock_seconds(at["time"])
+    numbers = Numbers(sheet.source, sheet.numbers(list(at.values())).T, sheet.cells.index.to_numpy())
+    return list(names.values()), {role: position for position, role in enumerate(at)}, numbers
+
+
+def _roles(names: Sequence[str], source: str, options: ReadOptions) -> dict[str, int]:
     at = assign_columns(names, SPELLINGS, options.columns, source)
     if absent := [name for role, name in options.columns.items() if role in SPELLINGS and role not in at]:
         raise InktraceError(f"{source}: has no column '{absent[0]}'. Its columns: {', '.join(names)}.")
+    return at
+
+
+def samples_of(names: Sequence[str], at: dict[str, int], numbers: Numbers) -> Samples:
     keys = {role: key(names[position]) for role, position in at.items()}
-    if "pen" in at and "pressure" in at:
-        in_air, pressure = numbers.values[at["pen"]] == 0, numbers.values[at["pressure"]]
-        if not np.isnan(pressure).all():
-            pressure[in_air & np.isnan(pressure)] = 0
-    column = {
-        role: numbers.optional(at.get(role), names[at[role]] if role in at else role) for role in SPELLINGS
-    }
-    mm_x, mm_y = (_MM.get(keys[axis][-2:]) for axis in "xy")
+    if "pen" in at and "pressure" in at and (blank := np.isnan(numbers.values[at["pressure"]])).any():
+        numbers.values[at["pressure"], blank & (numbers.values[at["pen"]] == 0) & ~blank.all()] = 0
+    found = ((role, numbers.optional(position, names[position])) for role, position in at.items())
+    column = {role: values for role, values in found if values is not None}
+    mm_x, mm_y = (spellings.MILLIMETRES.get(keys[axis][-2:]) for axis in "xy")
     if (mm_x is None) != (mm_y is None):
         raise InktraceError(
-            f"{source}: '{names[at['x']]}' and '{names[at['y']]}' differ in unit. Use one unit."
+            f"{numbers.source}: '{names[at['x']]}' and '{names[at['y']]}' differ in unit. Use one unit."
         )
     samples = Samples(
         x=numbers.column(at["x"], names[at["x"]]) * (mm_x or 1),
         y=numbers.column(at["y"], names[at["y"]]) * (mm_y or 1),
-        time=column["time"],
-        pen=column["pen"],
-        pressure=column["pressure"],
-        azimuth=column["azimuth"],
-        altitude=column["altitude"],
-        time_unit=_TIMES.get(keys.get("time", "")),
+        time=column.get("time"),
+        pen=column.get("pen"),
+        pressure=column.get("pressure"),
+        time_unit=spellings.TIME_UNIT_OF.get(keys.get("time", "")),
         in_mm=mm_x is not None,
+        y_down=keys["y"].startswith(spellings.BROWSER_PREFIXES),
     )
-    _state_angles(samples, keys)
-    tilt_x, tilt_y = column["tilt_x"], column["tilt_y"]
-    if (
-        samples.altitude is None
-        and tilt_x is not None
-        and tilt_y is not None
-        and (tilt_x.any() or tilt_y.any())
-    ):
-        samples.azimuth, samples.altitude = angles_from_tilt(tilt_x, tilt_y)
-        samples.angle_unit = "rad"
-    if column["grip_angle"] is not None and samples.altitude is None and samples.azimuth is None:
-        samples.altitude, samples.altitude_name, samples.angle_unit = (
-            column["grip_angle"],
-            "grip angle",
-            "deg",
-        )
-    flagged = {role for role in ("mouse", "touch", "untimed") if (v := column[role]) is not None and v.any()}
+    if samples.pen is not None and keys["pen"] == "buttons":
+        samples.pen = samples.pen % 2
+    if samples.pen is None and "pen_up" in column:
+        samples.pen = (column["pen_up"] == 0).astype(float)
+    _set_angles(samples, column, keys)
+    flagged = {role for role in ("mouse", "touch", "untimed") if role in column and column[role].any()}
     samples.pointer = "mouse" if "mouse" in flagged else "touch" if "touch" in flagged else "pen"
     samples.lifts_timed = "untimed" not in flagged
-    if (
-        column["line"] is not None
-        and samples.pen is None
-        and (samples.pressure is None or samples.pressure.all())
-    ):
+    if "line" in column and samples.pen is None and (samples.pressure is None or samples.pressure.all()):
         return samples.with_lifts(column["line"])
     return samples
 
 
-def _state_angles(samples: Samples, keys: dict[str, str]) -> None:
-    """Convert the angles whose names state their unit, if all of them do."""
-    present = [role for role in ("azimuth", "altitude") if getattr(samples, role) is not None]
+def _set_angles(samples: Samples, column: dict[str, Floats], keys: dict[str, str]) -> None:
+    present = [role for role in ("azimuth", "altitude") if role in column]
     units = {
-        role: unit for role in present for unit, words in _ANGLE_UNITS.items() if keys[role].endswith(words)
+        role: unit
+        for role in present
+        for unit, words in spellings.ANGLE_UNITS.items()
+        if keys[role].endswith(words)
     }
-    if present and len(units) == len(present):
-        for role, unit in units.items():
-            setattr(samples, role, getattr(samples, role) * RADIANS[unit])
+    stated = len(units) == len(present)
+    for role in present:
+        setattr(samples, role, column[role] * RADIANS[units[role]] if stated else column[role])
+    samples.angle_unit = "rad" if stated else None
+    tilts = [column[role] for role in ("tilt_x", "tilt_y") if role in column]
+    if "altitude" not in column and len(tilts) == 2 and np.any(tilts):
+        samples.azimuth, samples.altitude = angles_from_tilt(*tilts)
         samples.angle_unit = "rad"
+    elif "grip_angle" in column and not present:
+        samples.altitude, samples.altitude_name = np.radians(column["grip_angle"]), "grip angle"

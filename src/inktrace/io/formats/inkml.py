@@ -17,7 +17,7 @@ from inktrace.io.units import RADIANS, SECONDS, angles_from_tilt
 from inktrace.recording import Floats
 
 _MM = {"m": 1000.0, "cm": 10.0, "mm": 1.0, "in": 25.4, "pt": 25.4 / 72, "pc": 25.4 / 6, "himetric": 0.01}
-_VALUE = re.compile(r"""\s*([!'"]?)\s*(-?\s*(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|[*?TF])""")
+_VALUE = re.compile(r"""\s*+([!'"]?)\s*+([-+]?\s*+(?:\d++\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|[*?TF])""")
 _WORDS = {"T": 1.0, "F": 0.0}
 
 
@@ -31,15 +31,16 @@ class _Channel:
     reversed: bool
 
 
+@np.errstate(all="ignore")  # What overflows is refused by name once it is a column.
 def parse(data: bytes, source: str, options: ReadOptions) -> Samples:
     try:
         root = ElementTree.fromstring(data)
         channels = _channels(root, source)
         traces = [trace for trace in root.iterfind(".//{*}trace") if (trace.text or "").strip()]
         limits.check_samples(sum((trace.text or "").count(",") for trace in traces), source)
-        blocks = [
-            _points(t.text or "", len(channels), f"{source}, trace {n}") for n, t in enumerate(traces, 1)
-        ]
+        optional = {c.get("name") for c in root.iterfind(".//{*}intermittentChannels/{*}channel")}
+        widths = len(channels) - len(optional), len(channels)
+        blocks = [_points(t.text or "", *widths, f"{source}, trace {n}") for n, t in enumerate(traces, 1)]
         offsets_ms = [float(trace.get("timeOffset", "nan")) for trace in traces]
     except DefusedXmlException as error:
         raise InktraceError(
@@ -48,7 +49,9 @@ def parse(data: bytes, source: str, options: ReadOptions) -> Samples:
     except (ParseError, ValueError, LookupError) as error:
         raise InktraceError(f"{source}: is not valid InkML ({error}). Export it again.") from error
     if not blocks:
-        raise InktraceError(f"{source}: holds no InkML traces.")
+        raise InktraceError(
+            f"{source}: holds no InkML traces. If it is no recording, leave it out with --ignore."
+        )
     values = np.concatenate(blocks).T
     column = {channel.name: values[n] / channel.resolution for n, channel in enumerate(channels)}
     about = {channel.name: channel for channel in channels}
@@ -64,7 +67,7 @@ def parse(data: bytes, source: str, options: ReadOptions) -> Samples:
     radians = {
         name: column[name] * RADIANS.get(c.unit, RADIANS["deg"])
         for name, c in about.items()
-        if name[0] == "O"
+        if name.startswith("O")
     }
     samples.azimuth, samples.altitude = radians.get("OA"), radians.get("OE")
     if samples.altitude is None and "OTx" in radians and "OTy" in radians:
@@ -117,7 +120,7 @@ def _channels(root: Element, source: str) -> list[_Channel]:
     return channels
 
 
-def _points(text: str, width: int, place: str) -> Floats:
+def _points(text: str, required: int, width: int, place: str) -> Floats:
     """Decode explicit values and first and second differences. A channel keeps its last prefix."""
     value, step, prefixes = [0.0] * width, [0.0] * width, ["!"] * width
     change = [0.0] * width
@@ -127,7 +130,7 @@ def _points(text: str, width: int, place: str) -> Floats:
         while len(tokens) < width and (found := _VALUE.match(point, at)):
             tokens.append(found.groups())
             at = found.end()
-        if point[at:].strip() or len(tokens) < (width if number == 1 else min(width, 2)):
+        if point[at:].strip() or len(tokens) < required:
             raise InktraceError(
                 f"{place}, point {number}: '{point.strip()[:40]}' is not {width} values. Correct it."
             )

@@ -13,6 +13,8 @@ from inktrace.io.pointer_events import PointerEvents, from_pointer_events
 from inktrace.io.samples import Samples
 from inktrace.recording import Floats
 
+_BROWSER_NAMES = {"offsetX": "x", "offsetY": "y", "clientX": "x", "clientY": "y", "timeStamp": "time"}
+
 
 def parse(data: bytes, source: str, options: ReadOptions) -> Samples:
     try:
@@ -21,8 +23,11 @@ def parse(data: bytes, source: str, options: ReadOptions) -> Samples:
         raise InktraceError(f"{source}: is not valid JSON ({error}). Export it again.") from error
     nested = isinstance(document, dict) and isinstance(document.get("data"), dict)
     arrays = document["data"] if nested else document
+    if isinstance(arrays, list) and arrays and all(isinstance(event, dict) for event in arrays):
+        arrays = {name: [event.get(name) for event in arrays] for name in arrays[0]}
     if not isinstance(arrays, dict):
         arrays = {}
+    arrays = {**{name: arrays[alias] for alias, name in _BROWSER_NAMES.items() if alias in arrays}, **arrays}
 
     def optional(name: str) -> Floats | None:
         return None if arrays.get(name) is None else _numbers(arrays[name], name, source)
@@ -35,7 +40,11 @@ def parse(data: bytes, source: str, options: ReadOptions) -> Samples:
         time, pen, pressure, azimuth, tilt = map(optional, names)
         return Samples(x, y, time, pen, pressure, azimuth, tilt)
     time, pressure, buttons, tilt_x, tilt_y = map(optional, ("time", "pressure", "buttons", "tiltX", "tiltY"))
-    kind = str(arrays.get("pointerType", "pen"))
+    kinds = arrays.get("pointerType") or "pen"
+    named = set(map(str, kinds if isinstance(kinds, list) else [kinds]))
+    if len(named) > 1:
+        raise InktraceError(f"{source}: mixes {' and '.join(sorted(named))} events. Keep those of the pen.")
+    kind = named.pop()
     return from_pointer_events(PointerEvents(x, y, time, pressure, buttons, tilt_x, tilt_y, kind), source)
 
 

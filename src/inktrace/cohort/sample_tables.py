@@ -1,0 +1,64 @@
+"""One table that holds the pen samples of many recordings, with columns that say whose each row is."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from inktrace.cohort.columns import RECORD_KEY, roles_of
+from inktrace.cohort.contents import Held
+from inktrace.cohort.core import Cohort
+from inktrace.cohort.folders import unusable
+from inktrace.cohort.options import CohortOptions
+from inktrace.cohort.people import gather_people
+from inktrace.cohort.rows import whose_rows
+from inktrace.cohort.sources import admitted
+from inktrace.errors import InktraceError
+from inktrace.io.formats import delimited
+from inktrace.io.header import key, match_columns
+from inktrace.io.samples import to_recording
+from inktrace.io.sheets import Sheet
+from inktrace.io.spellings import SPELLINGS
+
+_VAGUE = ("id", "name", "code", "pid", "sid", "recordid")
+
+
+def holds_samples(table: Sheet, options: CohortOptions) -> bool:
+    """Whether the rows are pen samples, rather than features that happen to be named x and y."""
+    timed = options.rate_hz or match_columns(table.names, {"time": SPELLINGS["time"]}, options.columns)
+    return bool(timed) and delimited.has_positions(table.names, options)
+
+
+def holds_several(table: Sheet, options: CohortOptions) -> bool:
+    """Whether samples are of several people or tasks. A bare `id` may as well number rows or strokes."""
+    roles = roles_of(table, options.columns)
+    is_vague = "participant" in roles and key(table.names[roles["participant"]]) in _VAGUE
+    if is_vague and "label" not in roles and "participant" not in options.columns:
+        return False
+    return any(table.cells[roles[role]].nunique() > 1 for role in RECORD_KEY[:2] if role in roles)
+
+
+def samples_cohort(table: Sheet, sheet: Sheet | None, options: CohortOptions, notes: list[str]) -> Cohort:
+    keys, facts = whose_rows(table, options)
+    people = gather_people(facts.drop_duplicates(), sheet, options, table.source, notes)
+    names, at, numbers = delimited.channels_of(table, options)
+    groups = keys.groupby(RECORD_KEY, sort=False).indices
+    firsts, sources, faults = [], [], []
+    for rows in sorted(groups.values(), key=lambda rows: rows[0]):
+        record = keys.iloc[rows[0]]
+        if record["participant"] not in people.table.index:
+            continue
+        source = f"{table.source} ({record['participant']}, {record['task']})"
+        own = replace(numbers, source=source, values=numbers.values[:, rows], lines=numbers.lines[rows])
+        try:
+            recording = to_recording(delimited.samples_of(names, at, own), source, options)
+            sources.append(Held(admitted(recording, None, options)))
+            firsts.append(rows[0])
+        except InktraceError as error:
+            faults.append(str(error))
+    if faults:
+        raise InktraceError(unusable(faults))
+    records = keys.iloc[firsts].assign(source=[held.recording.source for held in sources])
+    unit = sources[0].recording.length_unit
+    return Cohort.from_sources(
+        people.table, records, sources, length_unit=unit, class_names=people.class_names
+    )
