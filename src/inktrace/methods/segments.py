@@ -1,0 +1,90 @@
+"""A cohort as sequences of segments: its strokes, or the one row that a table has for each record."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from inktrace.cohort import Cohort
+from inktrace.errors import InktraceError, listing
+from inktrace.methods.learners import mean_by
+from inktrace.recording import Floats
+
+Ints = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Segments:
+    """The rows of `values` are the sequences laid end to end; the other arrays have one entry a sequence.
+
+    `owners` are positions in the cohort's people, `tasks` are positions in `task_names`, and `records`
+    are record numbers. Sequences are sorted by owner, and none is empty.
+    """
+
+    values: Floats
+    lengths: Ints
+    owners: Ints
+    tasks: Ints
+    records: Ints
+    feature_names: list[str]
+    task_names: list[str]
+
+    @classmethod
+    def of(
+        cls,
+        cohort: Cohort,
+        table: pd.DataFrame,
+        features: list[str] | None = None,
+        tasks: list[str] | None = None,
+    ) -> Self:
+        """From `cohort.strokes()` or `cohort.features()`. A fitted method passes the features and tasks
+        that it knows; records of other tasks, and rows without a single number, are left out."""
+        features = list(table.columns) if features is None else features
+        if missing := [name for name in features if name not in table]:
+            headline = f"{cohort.name} lacks features that the model was fitted on:"
+            raise InktraceError(listing(headline, missing, "Give it data of the same kind."))
+        values = table[features].to_numpy(float)
+        tasks = cohort.tasks if tasks is None else tasks
+        task_of = pd.Index(tasks).get_indexer(cohort.records["task"])
+        places = cohort.records.index.get_indexer(table.index)
+        rows = np.flatnonzero((task_of[places] >= 0) & np.isfinite(values).any(axis=1))
+        rows = rows[np.argsort(cohort.owners[places[rows]], kind="stable")]
+        firsts = np.flatnonzero(np.diff(places[rows], prepend=-1))
+        kept, lengths = places[rows[firsts]], np.diff(firsts, append=len(rows))
+        records = cohort.records.index.to_numpy()[kept]
+        return cls(values[rows], lengths, cohort.owners[kept], task_of[kept], records, features, tasks)
+
+    @property
+    def starts(self) -> Ints:
+        return np.cumsum(self.lengths) - self.lengths
+
+    @property
+    def sequence_of_row(self) -> Ints:
+        return np.repeat(np.arange(len(self.lengths)), self.lengths)
+
+    def by_task(self, sequences: Ints, scores: Floats, people: int) -> Floats:
+        """People by tasks: the mean score of each sequence, then of each task. NaN where there is none."""
+        width, means = len(self.task_names), mean_by(sequences, scores, len(self.lengths))
+        return mean_by(self.owners * width + self.tasks, means, people * width).reshape(people, width)
+
+
+def segment_table(cohort: Cohort, segmentation: str) -> pd.DataFrame:
+    """The strokes, or the features where the cohort has only one row for each record."""
+    return cohort.features() if cohort.kind == "features" else cohort.strokes(segmentation)
+
+
+def mean_of_tasks(probabilities: Floats) -> Floats:
+    """Each row's mean over the tasks that are not NaN, and 0.5 if none is."""
+    done = np.isfinite(probabilities).sum(axis=1)
+    return np.where(done > 0, np.nansum(probabilities, axis=1) / np.maximum(done, 1), 0.5)
+
+
+def evenly(counts: Ints, taken: Ints) -> tuple[Ints, Ints]:
+    """`taken[i]` of the numbers below `counts[i]`, from first to last: the i, and the numbers."""
+    owners = np.repeat(np.arange(len(counts)), taken)
+    places = np.arange(len(owners)) - (np.cumsum(taken) - taken)[owners]
+    return owners, places * (counts[owners] - 1) // np.maximum(taken[owners] - 1, 1)

@@ -1,0 +1,102 @@
+"""The ensembles' base classifiers: one for each task, which scores single strokes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from inktrace.cohort import Cohort
+from inktrace.methods.base import Component
+from inktrace.methods.estimator import scores_of, seeded_copy
+from inktrace.methods.learners import inner_folds
+from inktrace.methods.learners.forest import Forest
+from inktrace.methods.networks.scaling import RobustScale
+from inktrace.methods.segments import Ints, Segments, evenly, segment_table
+from inktrace.recording import Floats
+
+INNER_FOLDS = 5
+
+
+@dataclass
+class TaskExperts(Component):
+    """Training takes at most `strokes_a_record` strokes of a recording, at even steps, so that long
+    recordings neither dominate nor slow it. A prediction uses every stroke."""
+
+    classifier: Any = None
+    trees: int = 100
+    strokes_a_record: int = 100
+    segmentation: str = "velocity"
+    seed: int = 0
+
+    def fit_predict(self, cohort: Cohort) -> Floats:
+        """Fit, and give each participant's probability for each task from a model that did not see them:
+        the forest's trees that left them out, or inner folds of participants for another classifier.
+
+        A task gets no classifier unless two participants of each class did it.
+        """
+        segments = Segments.of(cohort, segment_table(cohort, self.segmentation))
+        sequences, places = evenly(segments.lengths, np.minimum(segments.lengths, self.strokes_a_record))
+        values = _missing_as_nan(segments.values[segments.starts[sequences] + places])
+        owners, labels = segments.owners[sequences], cohort.labels
+        scores, kept = np.full(len(values), np.nan), []
+        self.models_: list[Any] = []
+        for task in range(len(segments.task_names)):
+            rows = np.flatnonzero(segments.tasks[sequences] == task)
+            if np.bincount(labels[np.unique(owners[rows])], minlength=2).min() >= 2:
+                model, scores[rows] = self._fit_task(values[rows], labels, owners[rows], self.seed + task)
+                self.models_.append(model)
+                kept.append(task)
+        self.features_, self.tasks_ = segments.feature_names, [segments.task_names[task] for task in kept]
+        return segments.by_task(sequences, scores, len(cohort))[:, kept]
+
+    def predict(self, cohort: Cohort) -> Floats:
+        """People by tasks: the mean probability of the strokes, or NaN where the task is missing."""
+        segments = Segments.of(cohort, segment_table(cohort, self.segmentation), self.features_, self.tasks_)
+        sequences, values = segments.sequence_of_row, _missing_as_nan(segments.values)
+        scores, tasks = np.empty(len(values)), segments.tasks[sequences]
+        for task in np.unique(tasks):
+            scores[tasks == task] = self.models_[task].predict_proba(values[tasks == task])
+        return segments.by_task(sequences, scores, len(cohort))
+
+    def _fit_task(self, values: Floats, labels: Ints, owners: Ints, seed: int) -> tuple[Any, Floats]:
+        people, groups = np.unique(owners, return_inverse=True)
+        truth = labels[owners]
+        if self.classifier is None:
+            forest = Forest(trees=self.trees, seed=seed).fit(values, truth, groups)
+            return forest, forest.out_of_bag_
+        count = min(INNER_FOLDS, int(np.bincount(labels[people]).min()))
+        folds, scores = inner_folds(labels[people], count, seed)[groups], np.empty(len(values))
+        for fold in np.unique(folds):
+            inner = Supplied(self.classifier, seed).fit(values[folds != fold], truth[folds != fold])
+            scores[folds == fold] = inner.predict_proba(values[folds == fold])
+        return Supplied(self.classifier, seed).fit(values, truth), scores
+
+
+@dataclass
+class Supplied(Component):
+    """A user's classifier, on robustly scaled values with the median for missing ones.
+
+    The smaller class's rows are repeated up to the larger's count, since not all classifiers take weights.
+    """
+
+    classifier: Any
+    seed: int = 0
+
+    def fit(self, values: Floats, labels: Ints) -> Self:
+        self.scale_ = RobustScale().fit(values)
+        size = np.bincount(labels).max()
+        rows = np.concatenate([np.resize(np.flatnonzero(labels == label), size) for label in (0, 1)])
+        self.fitted_ = seeded_copy(self.classifier, self.seed).fit(self._scaled(values[rows]), labels[rows])
+        return self
+
+    def predict_proba(self, values: Floats) -> Floats:
+        return scores_of(self.fitted_, self._scaled(values))
+
+    def _scaled(self, values: Floats) -> Floats:
+        return np.nan_to_num(self.scale_.transform(values)).astype(float)
+
+
+def _missing_as_nan(values: Floats) -> Floats:
+    return np.where(np.isfinite(values), values, np.nan)
