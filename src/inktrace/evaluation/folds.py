@@ -174,6 +174,7 @@ def _collect(
         predictions[list(COLUMNS)],
         details={name: [fit["details"] for fit in fits] for name, fits in each.items()},
         seconds={name: sum(fit["seconds"] for fit in fits) for name, fits in each.items()},
+        splits=tuple(splits),
         probes={
             name: [fit["probe"] for fit in fits if fit["probe"] is not None] for name, fits in each.items()
         },

@@ -77,7 +77,7 @@ def point_values(predictions: pd.DataFrame) -> Floats:
     return np.where(np.isnan(by_repeat), pooled, by_repeat)
 
 
-def resampled(predictions: pd.DataFrame) -> Floats:
+def resampled(predictions: pd.DataFrame, count: int = DRAWS) -> Floats:
     """`[draw, metric]` from a Bayesian bootstrap of participants.
 
     In each draw a participant counts once, with one of their predictions picked at random, so repeats
@@ -93,7 +93,7 @@ def resampled(predictions: pd.DataFrame) -> Floats:
     labels = np.r_[ordered["label"].to_numpy()[first], 0, 0, 1, 1]
     random = np.random.default_rng(0)
     batches = []
-    for draws in np.array_split(np.arange(DRAWS), min(DRAWS, 1 + DRAWS * len(labels) // _CELLS_AT_ONCE)):
+    for draws in np.array_split(np.arange(count), min(count, 1 + count * len(labels) // _CELLS_AT_ONCE)):
         picks = scores[first + (random.random((len(draws), len(first))) * counts).astype(int)]
         weights = np.c_[random.standard_exponential(picks.shape), random.gamma(0.5, size=(len(draws), 4))]
         picks = np.c_[picks, np.tile([0.0, 1.0, 0.0, 1.0], (len(draws), 1))]
@@ -113,6 +113,13 @@ def estimates(predictions: pd.DataFrame, draws: Floats) -> dict[str, Estimate]:
         name: Estimate(float(values[k]), interval(values[k], draws[:, k]), float(means[k]), float(spreads[k]))
         for k, name in enumerate(METRICS)
     }
+
+
+def of_part(predictions: pd.DataFrame) -> dict[str, Estimate] | None:
+    """Estimates for some of the people, with fewer draws, or None if they hold under three of a class."""
+    if np.bincount(predictions.drop_duplicates("participant")["label"], minlength=2).min() < 3:
+        return None
+    return estimates(predictions, resampled(predictions, DRAWS // 4))
 
 
 def _auc(labels: np.ndarray, scores: Floats, weights: Floats) -> Floats:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from inktrace.evaluation import metrics
 from inktrace.evaluation.metrics import Estimate
+from inktrace.evaluation.splits import Split
 from inktrace.recording import Floats
 
 COLUMNS = ("method", "repeat", "fold", "participant", "label", "probability", "prediction")
@@ -24,6 +25,7 @@ class Evaluation:
     predictions: pd.DataFrame
     details: dict[str, list[dict[str, Any]]]
     seconds: dict[str, float]
+    splits: tuple[Split, ...]
     notes: tuple[str, ...] = ()
     probes: dict[str, list[Any]] = field(default_factory=dict)
     _draws: dict[str, Floats] = field(default_factory=dict, init=False, repr=False)
@@ -63,6 +65,7 @@ class Evaluation:
             pd.concat([self.predictions, other.predictions], ignore_index=True),
             self.details | other.details,
             self.seconds | other.seconds,
+            self.splits,
             tuple(dict.fromkeys(self.notes + other.notes)),
             self.probes | other.probes,
         )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,6 +30,10 @@ class Split:
     def __post_init__(self) -> None:
         if both := set(self.train) & set(self.test):
             raise InktraceError(listing("These people would be both trained on and tested:", sorted(both)))
+
+    def without(self, people: Container[str]) -> Split:
+        train, test = (tuple(who for who in part if who not in people) for part in (self.train, self.test))
+        return Split(self.repeat, self.fold, train, test)
 
 
 def stratified_folds(cohort: Cohort, folds: int = 5, repeats: int = 10, seed: int = 0) -> list[Split]:

@@ -45,12 +45,8 @@ class Forest(Component):
             bins, labels, weights, tries, self.smallest_split, self.random_cuts, self.seed
         )
         totals, counts = trees.walk(bins, self.nodes_, self.values_, self.roots_, seen)
-        self.out_of_bag = np.divide(totals, counts, out=np.full(len(labels), 0.5), where=counts > 0)
+        self.out_of_bag_ = np.divide(totals, counts, out=np.full(len(labels), 0.5), where=counts > 0)
         return self
-
-    @property
-    def out_of_bag_(self) -> Floats:
-        return self.out_of_bag
 
     def predict_proba(self, inputs: Floats) -> Floats:
         from inktrace.methods.learners import trees

@@ -1,0 +1,58 @@
+"""The steps that come before any fit: load, measure in one pass, audit and repair."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from inktrace.audit import MEASURES, Audit, audit
+from inktrace.cohort import Cohort
+from inktrace.cohort.loading import as_cohort
+from inktrace.compute import Runner
+from inktrace.compute.store import FitStore
+from inktrace.errors import UsageError
+from inktrace.files import PathLike, locate, write_atomically
+from inktrace.methods.base import Method
+from inktrace.methods.registry import as_method
+
+
+def named_methods(given: Any, **options: Any) -> dict[str, Method]:
+    """Methods by the names that results use, from one, several or a dict of anything `as_method` takes."""
+    if not isinstance(given, Mapping):
+        several = list(given) if isinstance(given, list | tuple) else [given]
+        several = [
+            each for k, each in enumerate(several) if not (isinstance(each, str) and each in several[:k])
+        ]
+        names = [each if isinstance(each, str) else type(each).__name__ for each in several]
+        if len(set(names)) < len(names):
+            raise UsageError("Two methods have the same name. Pass a dict from names to methods.")
+        given = dict(zip(names, several, strict=True))
+    if not given:
+        raise UsageError("Name at least one method.")
+    return {name: as_method(each, **options) for name, each in given.items()}
+
+
+def audited(
+    cohort: Cohort | PathLike,
+    methods: Iterable[Method],
+    repair: bool,
+    seed: int,
+    runner: Runner,
+    options: Mapping[str, Any],
+) -> Audit:
+    """Each recording is read once, for the audit and for all that these methods need."""
+    loaded = as_cohort(cohort, **options)
+    loaded.labels  # noqa: B018  An unlabelled cohort is refused before any work.
+    loaded.measure(
+        [*MEASURES, *(measure for method in methods for measure in method.measures(loaded))], runner
+    )
+    return audit(loaded, repair=repair, seed=seed, runner=runner)
+
+
+def store_in(out: PathLike | None) -> FitStore | None:
+    """Where finished fits are kept. Writing there now shows a wrong `--out` before the work, not after."""
+    if out is None:
+        return None
+    folder = locate(out) / ".fits"
+    write_atomically(folder / "README.txt", "Finished fits, kept so that a run can resume. Safe to delete.\n")
+    return FitStore(folder)
