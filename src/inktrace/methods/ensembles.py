@@ -14,6 +14,7 @@ from inktrace.cohort.measures import StrokeValues
 from inktrace.errors import InktraceError, UsageError
 from inktrace.methods.base import Method
 from inktrace.methods.learners.linear import Logistic
+from inktrace.methods.learners.wrapped import check_classifier
 from inktrace.methods.segments import Ints, mean_of_tasks
 from inktrace.methods.task_experts import TaskExperts
 from inktrace.recording import Floats
@@ -29,6 +30,9 @@ class Ensemble(Method):
     The base classifier is a random forest of `trees`, or any scikit-learn `classifier`. Weights, ranks and
     the stacker are learned from scores of training participants that the base classifier had not seen.
     Accuracy there is balanced, so that an uneven cohort does not reward calling everyone a patient.
+
+    `recording_wide=False` leaves out the features that are the same for all strokes of a recording, such
+    as their number. The paper includes them, and they let a classifier recognise its training people.
     """
 
     rule: str = "vote"
@@ -36,6 +40,7 @@ class Ensemble(Method):
     trees: int = 100
     strokes_a_record: int = 100
     segmentation: str = "velocity"
+    recording_wide: bool = True
 
     summary: ClassVar[str] = (
         "A classifier of single strokes for each task, with the tasks' decisions combined."
@@ -46,8 +51,8 @@ class Ensemble(Method):
             raise UsageError(f"There is no rule '{self.rule}'. Choose from: {', '.join(RULES)}.")
         if min(self.trees, self.strokes_a_record) < 1:
             raise UsageError("trees and strokes_a_record must be 1 or more.")
-        if self.classifier is not None and not hasattr(self.classifier, "predict"):
-            raise UsageError(f"classifier must be a scikit-learn classifier, not {self.classifier!r}.")
+        if self.classifier is not None:
+            check_classifier(self.classifier)
         if len(cohort.tasks) == 1:
             return ["With one task there is nothing to combine, so the three voting ensembles are the same."]
         return []
@@ -61,7 +66,12 @@ class Ensemble(Method):
     def fit(self, cohort: Cohort) -> Self:
         self.check(cohort)
         experts = TaskExperts(
-            self.classifier, self.trees, self.strokes_a_record, self.segmentation, self.seed
+            self.classifier,
+            self.trees,
+            self.strokes_a_record,
+            self.segmentation,
+            self.recording_wide,
+            self.seed,
         )
         self.experts_, inner = cohort.memo(self.family(), lambda: (experts, experts.fit_predict(cohort)))
         if not self.experts_.tasks_:

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from inktrace.cohort import Cohort
 from inktrace.methods.base import Component
-from inktrace.methods.estimator import scores_of, seeded_copy
 from inktrace.methods.learners import inner_folds
 from inktrace.methods.learners.forest import Forest
-from inktrace.methods.networks.scaling import RobustScale
+from inktrace.methods.learners.wrapped import Wrapped
 from inktrace.methods.segments import Ints, Segments, evenly, segment_table
 from inktrace.recording import Floats
 
@@ -28,6 +27,7 @@ class TaskExperts(Component):
     trees: int = 100
     strokes_a_record: int = 100
     segmentation: str = "velocity"
+    recording_wide: bool = True
     seed: int = 0
 
     def fit_predict(self, cohort: Cohort) -> Floats:
@@ -37,6 +37,8 @@ class TaskExperts(Component):
         A task gets no classifier unless two participants of each class did it.
         """
         segments = Segments.of(cohort, segment_table(cohort, self.segmentation))
+        if not self.recording_wide and (varying := _varying_within_records(segments)):
+            segments = Segments.of(cohort, segment_table(cohort, self.segmentation), varying)
         sequences, places = evenly(segments.lengths, np.minimum(segments.lengths, self.strokes_a_record))
         values = _missing_as_nan(segments.values[segments.starts[sequences] + places])
         owners, labels = segments.owners[sequences], cohort.labels
@@ -69,33 +71,21 @@ class TaskExperts(Component):
         count = min(INNER_FOLDS, int(np.bincount(labels[people]).min()))
         folds, scores = inner_folds(labels[people], count, seed)[groups], np.empty(len(values))
         for fold in np.unique(folds):
-            inner = Supplied(self.classifier, seed).fit(values[folds != fold], truth[folds != fold])
+            inner = Wrapped(self.classifier, seed).fit(*_evened(values[folds != fold], truth[folds != fold]))
             scores[folds == fold] = inner.predict_proba(values[folds == fold])
-        return Supplied(self.classifier, seed).fit(values, truth), scores
+        return Wrapped(self.classifier, seed).fit(*_evened(values, truth)), scores
 
 
-@dataclass
-class Supplied(Component):
-    """A user's classifier, on robustly scaled values with the median for missing ones.
+def _varying_within_records(segments: Segments) -> list[str]:
+    steps = np.diff(segments.values, axis=0)[np.diff(segments.sequence_of_row) == 0]
+    return [segments.feature_names[column] for column in np.flatnonzero((np.abs(steps) > 0).any(axis=0))]
 
-    The smaller class's rows are repeated up to the larger's count, since not all classifiers take weights.
-    """
 
-    classifier: Any
-    seed: int = 0
-
-    def fit(self, values: Floats, labels: Ints) -> Self:
-        self.scale_ = RobustScale().fit(values)
-        size = np.bincount(labels).max()
-        rows = np.concatenate([np.resize(np.flatnonzero(labels == label), size) for label in (0, 1)])
-        self.fitted_ = seeded_copy(self.classifier, self.seed).fit(self._scaled(values[rows]), labels[rows])
-        return self
-
-    def predict_proba(self, values: Floats) -> Floats:
-        return scores_of(self.fitted_, self._scaled(values))
-
-    def _scaled(self, values: Floats) -> Floats:
-        return np.nan_to_num(self.scale_.transform(values)).astype(float)
+def _evened(values: Floats, labels: Ints) -> tuple[Floats, Ints]:
+    """The smaller class's rows repeated up to the larger's count, since not all classifiers take weights."""
+    size = np.bincount(labels).max()
+    rows = np.concatenate([np.resize(np.flatnonzero(labels == label), size) for label in (0, 1)])
+    return values[rows], labels[rows]
 
 
 def _missing_as_nan(values: Floats) -> Floats:

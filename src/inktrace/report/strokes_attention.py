@@ -19,6 +19,7 @@ from inktrace.recording import Recording
 from inktrace.report.pictures import CONTROL, INK, MUTED, PATIENT, Picture, new_figure, plain, tidy
 
 MOST_BARS, MOST_RECORDS = 40, 3
+_MOSTLY_IN_AIR = 0.1  # Below this share on paper, the path in the air is drawn too.
 _LEANING = LinearSegmentedColormap.from_list("leaning", [CONTROL, "#d5d9de", PATIENT])
 
 
@@ -88,7 +89,8 @@ def _timeline(axes: Axes, strokes: pd.DataFrame, colours: Any) -> None:
 
 def _ink(axes: Axes, recording: Recording, strokes: pd.DataFrame, colours: Any) -> None:
     points = np.c_[recording.x, recording.y]
-    inked = np.flatnonzero(recording.pen_down[:-1] & recording.pen_down[1:])
+    down = recording.pen_down[:-1] & recording.pen_down[1:]
+    inked = np.flatnonzero(down | (down.mean() < _MOSTLY_IN_AIR))
     stroke = (np.searchsorted(strokes["start_time"], clock_of(recording).t[inked], "right") - 1).clip(0)
     widths = 0.6 + 2.6 * (strokes["weight"] / strokes["weight"].max()).to_numpy()
     lines: Any = np.stack([points[inked], points[inked + 1]], axis=1)

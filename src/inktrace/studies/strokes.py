@@ -72,6 +72,8 @@ def run(
     segments = Segments.of(cohort, cohort.strokes())
     networks, twins = _grid(grid, int(segments.lengths.max(initial=0)), training)
     ablated, ablations = _ablations(cohort, ("gru",) if quick else CELLS, training)
+    ensembles["ranking-strokewise"] = method("ranking", recording_wide=False)
+    ablations["ranking-strokewise"] = ("ranking", "no features that are constant within a recording")
     log.info(
         "Training %d networks and the four ensembles on each of %d folds.",
         len(networks | ablated),

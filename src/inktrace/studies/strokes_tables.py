@@ -75,13 +75,13 @@ def ablation_table(evaluation: Evaluation, ablations: Mapping[str, tuple[str, st
     """`ablations` gives, for each ablated method, the intact one and the change in words."""
     rows, auc = [], METRICS.index("auc")
     for intact in dict.fromkeys(intact for intact, _ in ablations.values()):
-        rows.append({"network": intact, "change": "none", **_intervals(evaluation, intact), "AUC change": ""})
+        rows.append({"method": intact, "change": "none", **_intervals(evaluation, intact), "AUC change": ""})
         for name, (origin, change) in ablations.items():
             if origin == intact:
                 gain = evaluation.metrics(name)["auc"].value - evaluation.metrics(intact)["auc"].value
                 low, high = interval(gain, (evaluation.draws(name) - evaluation.draws(intact))[:, auc])
                 paired = {"AUC change": f"{gain:.2f} [{low:.2f}, {high:.2f}]"}
-                rows.append({"network": intact, "change": change, **_intervals(evaluation, name), **paired})
+                rows.append({"method": intact, "change": change, **_intervals(evaluation, name), **paired})
     caption = (
         "Ablations, on the same folds and seeds, with 95% intervals; that of the change is paired. If a "
         "network does as well on shuffled strokes, it was not using their order."
