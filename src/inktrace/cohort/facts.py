@@ -88,13 +88,17 @@ def tidy(people: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     for name in people.columns.drop(["label", "site"], errors="ignore"):
         text = people[name].astype("str")
         if name == "work":
-            people[name] = text.str.lower().replace(_WORK)
+            people[name] = text.map(
+                lambda word: _WORK.get(key(word), word.lower()), na_action="ignore"
+            ).astype("str")
             continue
         if name == "sex":
             values = text.map(lambda word: _SEXES.get(key(word)), na_action="ignore").astype("str")
         else:
             digits = (
-                text.str.replace(r"(?i)\s*(y|yrs?|years?|anni)$", "", regex=True) if name in _YEARS else text
+                text.str.normalize("NFKC").str.replace(r"(?i)\s*(y|yrs?|years?|anni)$", "", regex=True)
+                if name in _YEARS
+                else text
             )
             values = pd.to_numeric(digits.str.replace(",", "."), errors="coerce").astype(float)
             values = values.where(values.between(0, _YEARS[name])) if name in _YEARS else values

@@ -65,6 +65,8 @@ def suggest_pattern(files: Sequence[str], ids: Sequence[str]) -> str:
     *levels, stems = zip(*(name.rsplit(".", 1)[0].split("/") for name in files), strict=True)
     pieces = [_label_piece(level, ids) or _fixed(level) for level in levels]
     free = [depth for depth, piece in enumerate(pieces) if piece is None]
+    if len(levels) == 1 and _fixed(levels[0]) and _is_one_person(levels[0], stems, ids):
+        free = [0]
     opening, heads, tails = _participant_in(stems, ids)
     at = max(free, key=lambda depth: _covered(levels[depth], ids), default=None)
     if at is not None and (
@@ -95,6 +97,13 @@ def _fixed(level: Column) -> str | None:
 
 def _covered(values: Column, ids: Sequence[str]) -> int:
     return len(match_ids(list(set(values)), ids))
+
+
+def _is_one_person(level: Column, stems: Column, ids: Sequence[str]) -> bool:
+    """Whether the only folder is a first participant's, rather than `raw/` with a file for each person."""
+    if ids:
+        return _covered(level, ids) > _covered(stems, ids)
+    return bool(re.search(r"\d", level[0])) or not re.search(r"\d", "".join(stems))
 
 
 def _recur(heads: Column, level: Column, ids: Sequence[str]) -> bool:

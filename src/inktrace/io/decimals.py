@@ -14,7 +14,7 @@ def comma_is_decimal(source: str, chosen: str | None, comma: str, point: str, se
     if comma and point:
         raise InktraceError(
             f"{source}: some numbers have a comma ({comma}) and some a point ({point}). "
-            "Save the file with one decimal mark and no thousands separators."
+            "Save it with one decimal mark and no thousands separators, or, for a table, pass --decimal."
         )
     if comma and not settled:
         raise InktraceError(

@@ -24,6 +24,7 @@ _WORDS = {
 }
 _WORD_CODES = np.array([int.from_bytes(word.encode()) for word in _WORDS])
 _WORD_VALUES = np.array(list(_WORDS.values()), dtype=float)
+_ERROR_CODES = np.array([int.from_bytes(start) for start in (b"N/", b"NA", b"NU", b"DI", b"VA", b"RE")])
 _TAB, _LF, _CR, _SPACE, _BANG, _QUOTE, _HASH, _PLUS, _COMMA, _MINUS, _POINT, _ZERO, _E = b'\t\n\r !"#+,-.0e'
 
 
@@ -88,6 +89,12 @@ def _cell(data: NDArray[np.uint8], start: int, stop: int, line: int, marks: NDAr
 
 
 @njit(cache=True)
+def _is_spreadsheet_error(data: NDArray[np.uint8], at: int) -> bool:
+    """Whether a # starts #N/A, #DIV/0! or the like, which is a damaged row and no comment."""
+    return at + 2 < len(data) and (data[at + 1] * 256 + data[at + 2] == _ERROR_CODES).any()
+
+
+@njit(cache=True)
 def scan(
     data: NDArray[np.uint8],
     line: int,
@@ -110,7 +117,7 @@ def scan(
         column = 0
         filled = False
         byte = data[at]
-        if byte == _BANG or byte == _HASH:
+        if byte == _BANG or (byte == _HASH and not _is_spreadsheet_error(data, np.int64(at))):
             while byte != _LF and byte != _CR:
                 at += one
                 byte = data[at]

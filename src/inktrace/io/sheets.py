@@ -22,6 +22,7 @@ from inktrace.recording import Floats
 
 MISSING = ("", "na", "n/a", "n.a.", "nan", "null", "none", "#n/a", "-", "–", "—", "?", ".")  # noqa: RUF001
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?$"
+_LIKE_A_NUMBER = r"^[^\pL\pN]{0,2}\pN[\pN\pZ.,']*([eE][-+]?\d+)?([^\pL\pN]{0,2}|\pZ[\pL/]{1,5})$"
 _SPARE_COLUMNS = 8
 SHEET_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", *workbooks.SUFFIXES)
 
@@ -43,7 +44,11 @@ class Sheet:
         """These columns as `[row, column]`, NaN where empty. Other text is an error that names the cell."""
         text = self._text(columns)
         text = pc.if_else(pc.is_in(pc.utf8_lower(text), pa.array(MISSING)), None, text)
-        text = pc.replace_substring(text, "\N{MINUS SIGN}", "-")
+        if not pc.all(pc.string_is_ascii(text)).as_py():
+            text = pc.replace_substring_regex(pc.utf8_normalize(text, "NFKC"), r"[\x{2212}\x{2013}]", "-")
+        if pc.any(pc.match_substring(text, " ")).as_py():
+            grouped = pc.match_substring_regex(text, r"^[-+]?[1-9]\d{0,2}( \d{3})+([.,]\d*)?$")
+            text = pc.if_else(grouped, pc.replace_substring(text, " ", ""), text)
         if pc.any(pc.match_substring(text, ",")).as_py():
             text = self._without_commas(text, columns)
         wrong = np.flatnonzero(pc.invert(pc.match_substring_regex(text, _NUMBER)).fill_null(False))
@@ -75,7 +80,7 @@ class Sheet:
             return []
         text = self._text(columns)
         filled = pc.invert(pc.is_in(pc.utf8_lower(text), pa.array(MISSING)))
-        numeric = pc.match_substring_regex(text, r"^[-+\x{2212}]?[\d.,' ]*\d[.,]?([eE][-+]?\d+)?$")
+        numeric = pc.match_substring_regex(text, _LIKE_A_NUMBER)
         filled, numeric = (
             np.asarray(mask).reshape(len(columns), -1).sum(axis=1) for mask in (filled, numeric)
         )
@@ -92,7 +97,11 @@ class Sheet:
             return self._place(cell, columns) if cell >= 0 else ""
 
         settled = first(r"^[-+]?(0|\d{4,}),\d|,(\d{1,2}|\d{4,})([eE]|$)")
-        comma = comma_is_decimal(self.source, self.decimal, first(r"\d,\d"), first(r"\d\.\d"), bool(settled))
+        # A number with both marks shows which is which.
+        shown = "," if first(r"\.\d{3},\d") else "." if first(r",\d{3}\.\d") and not settled else None
+        comma = comma_is_decimal(
+            self.source, self.decimal or shown, first(r"\d,\d"), first(r"\d\.\d"), bool(settled)
+        )
         thousands = r"\." if comma else ","
         grouped = pc.match_substring_regex(text, rf"^[-+]?[1-9]\d{{0,2}}({thousands}\d{{3}})+([.,]\d*)?$")
         text = pc.if_else(grouped, pc.replace_substring_regex(text, thousands, ""), text)

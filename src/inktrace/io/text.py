@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import unicodedata
+from contextlib import suppress
 from pathlib import Path
 
 from inktrace.errors import InktraceError
@@ -26,14 +28,16 @@ def read_bytes(path: Path, limit: int, source: str = "", may_be_empty: bool = Fa
 
 
 def decode(data: bytes, source: str) -> str:
-    if data.isascii() and b"\0" not in data[:4]:
-        return data.decode()
+    """UTF-8 wherever the bytes allow it: a detector may score a table with one accent as Windows text."""
+    if b"\0" not in data[:4]:
+        with suppress(UnicodeDecodeError):
+            return unicodedata.normalize("NFC", data.decode("utf-8-sig"))
     from charset_normalizer import from_bytes
 
-    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    text = from_bytes(data, cp_isolation=["utf_16" if b"\0" in data[:80] else "cp1252"], threshold=1.0).best()
     if text is None:
         raise InktraceError(f"{source}: is not a text file. Save it as UTF-8.")
-    return str(text)
+    return unicodedata.normalize("NFC", str(text))
 
 
 def as_utf8(data: bytes, source: str) -> bytes:

@@ -146,10 +146,11 @@ def _classes(cohort: Cohort) -> str:
     if not cohort.labelled:
         return "none found; name a label sheet with --labels"
     sides = zip(
-        ("controls", "patients"), cohort.class_names, np.bincount(cohort.labels, minlength=2), strict=True
+        ("control", "patient"), cohort.class_names, np.bincount(cohort.labels, minlength=2), strict=True
     )
     return ", ".join(
-        f"{count} {side}" + ("" if f"{name}s" == side else f" ({name})") for side, name, count in sides
+        f"{count} {side}{'' if count == 1 else 's'}" + ("" if name == side else f" ({name})")
+        for side, name, count in sides
     )
 
 
