@@ -1,0 +1,92 @@
+"""A table seen as a grid of blocks, one for each row and task, and the blocks that are copies."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from inktrace.audit.lattice import GAP, Flags, Ints
+from inktrace.cohort import Cohort
+from inktrace.recording import Floats
+
+_CHANCE_COPIES = 0.01
+_MIN_FILLED_SHARE = 0.05
+
+
+@dataclass(frozen=True)
+class Grid:
+    """`records[row, task]` is a record number, and `twins` is equal where blocks are; both GAP where empty.
+
+    A task done at several visits, or several times, is a column of the grid each time.
+    """
+
+    records: Ints
+    values: Floats
+    twins: Ints
+    features: list[str]
+
+    def scores(self, known: Flags) -> Floats:
+        """Each task's features as normal scores of their ranks, zero where unknown or constant."""
+        values = np.where(known[..., None], self.values, np.nan).reshape(len(known), -1)
+        ranks = pd.DataFrame(values).rank()
+        scores = ndtri(((ranks - 0.5) / ranks.count()).to_numpy())
+        return np.nan_to_num(scores).reshape(self.values.shape)
+
+
+def grid_of(cohort: Cohort, twins: pd.Series) -> Grid | None:
+    """None for a table in which people have next to no task in common."""
+    records = cohort.records
+    columns = records.groupby(["task", "visit", "repeat"], sort=False).ngroup().to_numpy()
+    shape = len(cohort), int(columns.max(initial=0)) + 1
+    if len(records) < _MIN_FILLED_SHARE * shape[0] * shape[1]:
+        return None
+    features = cohort.features()
+    grid = Grid(
+        np.full(shape, GAP), np.full((*shape, features.shape[1]), np.nan), np.full(shape, GAP), list(features)
+    )
+    grid.records[cohort.owners, columns] = records.index
+    grid.values[cohort.owners, columns] = features.to_numpy()
+    grid.twins[cohort.owners, columns] = twins.loc[records.index]
+    return grid
+
+
+def twin_numbers(cohort: Cohort) -> pd.Series:
+    """For each record, a number that it shares with its exact copies alone.
+
+    Blocks of a few coarse values, such as two scores out of ten, can be equal by chance and are no copies.
+    """
+    features = cohort.features()
+    hashes = pd.util.hash_pandas_object(features + 0.0, index=False)
+    _, first, twins, copies = np.unique(hashes, return_index=True, return_inverse=True, return_counts=True)
+    if (copies > 1).any():
+        distinct = features.to_numpy()[first]
+        chance = np.ones(len(first))
+        for column in distinct.T:
+            chance *= _chance_of_equal(column)
+        pairs = len(features) * len(cohort) / 2
+        by_chance = (chance * pairs > _CHANCE_COPIES)[twins]
+        twins = np.where(by_chance, len(first) + np.arange(len(twins)), twins)
+    return pd.Series(twins, features.index)
+
+
+def _chance_of_equal(column: Floats) -> Floats:
+    """How likely another block is to hold each value, from the column's resolution and its ties."""
+    filled = np.isfinite(column)
+    levels, level, ties = np.unique(column[filled], return_inverse=True, return_counts=True)
+    chance = np.ones(len(column))
+    if len(levels) > 1:
+        low, high = np.quantile(levels, [0.1, 0.9])
+        chance[filled] = np.maximum((ties[level] - 1) / filled.sum(), np.diff(levels).min() / (high - low))
+    return np.minimum(chance, 1)
+
+
+def padding_in(twins: Ints) -> Flags:
+    """The blocks at the end of each task that only repeat the last real one, or are empty."""
+    filled = twins != GAP
+    last = twins[len(twins) - 1 - filled[::-1].argmax(axis=0), np.arange(twins.shape[1])]
+    tail = np.logical_and.accumulate((~filled | (twins == last))[::-1])[::-1]
+    real = tail & filled & ((tail & filled).cumsum(axis=0) == 1)
+    return tail & ~real & ((real.cumsum(axis=0) > 0) | ~filled.any(axis=0))
