@@ -1,0 +1,220 @@
+"""What a model was trained on, and whether new data is of the same kind."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from pydantic import BaseModel
+
+from inktrace.cohort import Cohort
+from inktrace.cohort.contents import Contents
+from inktrace.errors import InktraceError
+from inktrace.kinematics.clock import clock_of
+from inktrace.recording import LengthUnit, Recording
+
+PRESSURE_SCALE_FACTOR = 8
+RATE_FACTOR = 1.25
+_READING = ("swap_xy", "flip_y", "mm_per_unit")
+_KINDS = {"recordings": "pen recordings", "strokes": "a table of strokes", "features": "a table of features"}
+_UNITS = {"mm": "millimetres", "device": "device units"}
+
+
+class Capture(NamedTuple):
+    """What one recording shows of the device that made it."""
+
+    pen: bool
+    written: bool
+    rate_hz: float
+    peak_pressure: float
+    angles: bool
+    hover: bool
+
+
+def capture_of(recording: Recording) -> Capture:
+    down = recording.pen_down
+    return Capture(
+        recording.pointer == "pen",
+        len(recording) > 2 and bool(np.ptp(recording.x) or np.ptp(recording.y)) and bool(down.any()),
+        1 / clock_of(recording).interval_s,
+        np.nan if recording.pressure is None else recording.pressure.max(),
+        recording.altitude is not None,
+        bool((~down[2:] & ~down[1:-1] & ~down[:-2]).any()),
+    )
+
+
+class Device(BaseModel):
+    """The usual recording of a set. `peak_pressure` is None where most have no pressure."""
+
+    rate_hz: float
+    peak_pressure: float | None
+    angles: bool
+    hover: bool
+
+    @classmethod
+    def usual(cls, captures: list[Capture]) -> Device:
+        _, _, rates, peaks, angles, hover = np.array(captures, float).T
+        pressed = peaks[peaks > 0]
+        return cls(
+            rate_hz=round(np.nanmedian(rates), 1),
+            peak_pressure=float(f"{np.median(pressed):.3g}") if 2 * len(pressed) > len(peaks) else None,
+            angles=angles.mean() > 0.5,
+            hover=hover.mean() > 0.5,
+        )
+
+    def __str__(self) -> str:
+        pressure = f"pressure peaking near {self.peak_pressure:g}" if self.peak_pressure else "no pressure"
+        extras = [name for name, has in (("pen angles", self.angles), ("hover", self.hover)) if has]
+        return ", ".join([f"{self.rate_hz:.0f} Hz", pressure, *extras])
+
+
+class Inputs(BaseModel):
+    """`columns` are a table's own, and `missing_zeros` those in which the audit took a zero for a gap."""
+
+    kind: Literal["recordings", "strokes", "features"]
+    length_unit: LengthUnit
+    tasks: list[str]
+    usual_task_count: int
+    device: Device | None
+    reading: dict[str, Any]
+    columns: list[str]
+    missing_zeros: list[str]
+    ages: tuple[int, int] | None
+
+    @classmethod
+    def of(cls, cohort: Cohort, as_given: Cohort) -> Inputs:
+        zeros = []
+        if cohort.kind == "features":
+            had, has = ((each.features() == 0).any() for each in (as_given, cohort))
+            zeros = list(had.index[had & ~has])
+        ages = cohort.people["age"].dropna() if "age" in cohort.people else []
+        return cls(
+            kind=cohort.kind,
+            length_unit=cohort.length_unit,
+            tasks=cohort.tasks,
+            usual_task_count=int(cohort.records.groupby("participant")["task"].nunique().median()),
+            device=Device.usual(cohort.measured(capture_of)) if cohort.kind == "recordings" else None,
+            reading=_reading(cohort),
+            columns=_columns(cohort),
+            missing_zeros=zeros,
+            # Rounded outward, so that nobody's own age is stored.
+            ages=(min(ages) // 5 * 5, max(ages) // 5 * 5 + 5) if len(ages) else None,
+        )
+
+    def narrow(self, cohort: Cohort) -> tuple[Cohort, list[str]]:
+        """The records of the model's tasks, and notes. Reads no recording; refuses data of another kind."""
+        if cohort.kind != self.kind:
+            raise InktraceError(
+                f"{cohort.name}: holds {_KINDS[cohort.kind]}, and the model was trained on "
+                f"{_KINDS[self.kind]}. Features are comparable only when computed in the same way: "
+                "give it data like its own, or train a model on data like this."
+            )
+        if cohort.length_unit != self.length_unit:
+            raise InktraceError(
+                f"{cohort.name}: is in {_UNITS[cohort.length_unit]}, and the model was trained on "
+                f"{_UNITS[self.length_unit]}. Give the size of a device unit with --mm-per-unit"
+                + (" and train again." if self.length_unit == "device" else ".")
+            )
+        if lacking := [name for name in self.columns if name not in _columns(cohort)]:
+            raise InktraceError(
+                f"{cohort.name}: lacks columns that the model was trained on: {_some(lacking)}. Add them."
+            )
+        unknown = [task for task in cohort.tasks if task not in self.tasks]
+        if unknown == cohort.tasks:
+            raise InktraceError(
+                f"{cohort.name}: has none of the model's tasks. It has {_some(unknown)}; the model knows "
+                f"{_some(self.tasks)}. Name each file after its task, or describe the names with --pattern."
+            )
+        notes = [f"Not scored, as the model does not know these tasks: {_some(unknown)}."] if unknown else []
+        if self.kind == "recordings" and _reading(cohort) != self.reading:
+            notes.append(
+                f"The training files were read with {_stated(self.reading)}, and these with "
+                f"{_stated(_reading(cohort))}. Files from the same tablet need the same options."
+            )
+        if self.length_unit == "device":
+            notes.append("Lengths are in device units, so scores hold only for the tablet used in training.")
+        return (cohort.keep_records(~cohort.records["task"].isin(unknown)) if unknown else cohort), notes
+
+    def usable(self, cohort: Cohort) -> tuple[Cohort, list[str]]:
+        """The records that hold a pen's writing, prepared as those of the training were, and notes."""
+        if self.device is None:
+            return self._usable_rows(cohort), []
+        captures = cohort.measured(capture_of)
+        kept = np.array([capture.pen and capture.written for capture in captures])
+        cause = "drawn with a mouse or a finger, not a pen"
+        if not all(capture.written for capture in captures):
+            cause = "empty" if all(capture.pen for capture in captures) else f"empty or {cause}"
+        if not kept.any():
+            raise InktraceError(
+                f"{cohort.name}: cannot be scored, as every recording is {cause}. Record again."
+            )
+        notes = self._compare(cohort.name, Device.usual([captures[i] for i in np.flatnonzero(kept)]))
+        if kept.all():
+            return cohort, notes
+        left = ["/".join(row) for row in cohort.records.loc[~kept, ["participant", "task"]].to_numpy()]
+        return cohort.keep_records(kept), [f"Not scored, being {cause}: {_some(left)}.", *notes]
+
+    def doubts(self, tasks_done: int, age: float, captures: list[Capture]) -> list[str]:
+        """Why one person's data, though of the right kind, is not enough like the training data."""
+        doubts = []
+        if 2 * tasks_done < self.usual_task_count:
+            doubts.append(f"only {tasks_done} of the model's {len(self.tasks)} tasks can be scored")
+        if self.ages and (age < self.ages[0] - 10 or age > self.ages[1] + 10):
+            doubts.append(f"the model learned from people aged {self.ages[0]} to {self.ages[1]}")
+        if self.device and self.device.peak_pressure and captures:
+            peak = Device.usual(captures).peak_pressure
+            if peak is None:
+                doubts.append("pen pressure was not recorded, and the model learned with it")
+            elif _differs(peak, self.device.peak_pressure, PRESSURE_SCALE_FACTOR):
+                doubts.append("pen pressure is on another scale than in training")
+        return doubts
+
+    def _compare(self, name: str, new: Device) -> list[str]:
+        old = self.device
+        assert old is not None
+        pressures = new.peak_pressure, old.peak_pressure
+        if pressures[0] and pressures[1] and _differs(pressures[0], pressures[1], PRESSURE_SCALE_FACTOR):
+            raise InktraceError(
+                f"{name}: pressure peaks near {pressures[0]:g}, and in training it peaked near "
+                f"{pressures[1]:g}, so it is in other units. Use the tablet and software of the training, "
+                "or train on this one."
+            )
+        if (
+            _differs(new.rate_hz, old.rate_hz, RATE_FACTOR)
+            or old.angles > new.angles
+            or old.hover > new.hover
+        ):
+            return [f"The tablet ({new}) differs from that of the training ({old}), which can shift scores."]
+        return []
+
+    def _usable_rows(self, cohort: Cohort) -> Cohort:
+        features = cohort.features()
+        filled = features.fillna(0).to_numpy().any(axis=1)
+        if not filled.any():
+            raise InktraceError(f"{cohort.name}: every value is empty or zero, so nothing can be scored.")
+        if self.missing_zeros:
+            features = features.mask((features == 0) & features.columns.isin(self.missing_zeros))
+            cohort = replace(cohort, contents=Contents(features=features))
+        return cohort.keep_records(filled)
+
+
+def _differs(one: float, other: float, factor: float) -> bool:
+    return not 1 / factor <= one / other <= factor
+
+
+def _reading(cohort: Cohort) -> dict[str, Any]:
+    return {name: cohort.settings[name] for name in _READING if name in cohort.settings}
+
+
+def _stated(reading: dict[str, Any]) -> str:
+    return ", ".join(f"{name} = {value}" for name, value in reading.items()) or "no options"
+
+
+def _columns(cohort: Cohort) -> list[str]:
+    table = cohort.contents.strokes if cohort.kind == "strokes" else cohort.contents.features
+    return [] if table is None else list(table.columns)
+
+
+def _some(names: list[str], shown: int = 8) -> str:
+    return ", ".join(names[:shown]) + (f" and {len(names) - shown} more" if len(names) > shown else "")

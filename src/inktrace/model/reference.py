@@ -1,0 +1,102 @@
+"""Summaries of the training cohort that a new person is set against: quantiles, and nobody's own values."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from inktrace.cohort import Cohort
+from inktrace.methods.base import Component
+from inktrace.recording import Floats
+
+FEWEST = 5
+USUAL_LIMIT = 0.1
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A measure's mean over a person's tasks, and the middle 90% of controls for the same tasks."""
+
+    name: str
+    value: float
+    low: float
+    typical: float
+    high: float
+
+    @property
+    def departure(self) -> float:
+        """0 at the typical control, and 1 or -1 at the ends of the controls' range."""
+        reach = self.high - self.typical if self.value > self.typical else self.typical - self.low
+        return (self.value - self.typical) / max(reach, 0.1 * (self.high - self.low))
+
+
+@dataclass
+class Reference(Component):
+    """Arrays have a row for each of `tasks_` and a column for each of `names_`."""
+
+    def fit(self, cohort: Cohort) -> Self:
+        self.tasks_, self.names_ = cohort.tasks, list(cohort.features().columns)
+        values, tasks = self._aligned(cohort)
+        self._fit_fences(values, tasks)
+        self.limit_ = float(np.clip(2 * np.quantile(self.strangeness(cohort), 0.95), USUAL_LIMIT, 0.5))
+
+        controls = cohort.labels[cohort.owners] == 0
+        values, tasks, owners = values[controls], tasks[controls], cohort.owners[controls]
+        low, self.typical_, high = self._by_task(values, tasks, (0.1, 0.5, 0.9))
+        self.spread_ = high - low
+        means = [self._means(values[owners == who], tasks[owners == who]) for who in np.unique(owners)]
+        scaled = [
+            (value - typical) / np.where(spread > 0, spread, np.nan) for value, typical, spread in means
+        ]
+        self.range_ = _quantiles(np.array(scaled), (0.05, 0.95))
+        return self
+
+    def strangeness(self, cohort: Cohort) -> Floats:
+        """The share of each person's measures that lie far outside those of patients and controls alike."""
+        values, tasks = self._aligned(cohort)
+        low, high = self.fences_[:, tasks]
+        judged, outside = ~np.isnan(values + low), (values < low) | (values > high)
+        judged, outside = (np.bincount(cohort.owners, each.sum(1), len(cohort)) for each in (judged, outside))
+        return outside / np.maximum(judged, 1)
+
+    def standings(self, person: Cohort) -> dict[str, Standing]:
+        """Each measure that this person has and that varies among controls."""
+        value, typical, spread = self._means(*self._aligned(person))
+        low, high = typical + spread * self.range_
+        low = np.where((value >= 0) & (self.fences_[0] >= 0).any(axis=0), np.maximum(low, 0), low)
+        rows = zip(self.names_, *(each.tolist() for each in (value, low, typical, high)), strict=True)
+        return {row[0]: Standing(*row) for row in rows if row[2] < row[4]}
+
+    def _fit_fences(self, values: Floats, tasks: NDArray[np.intp]) -> None:
+        """The middle 90%, widened on each side by its own width: in ratio, if the measure is positive."""
+        low, high = self._by_task(values, tasks, (0.05, 0.95))
+        width, ratio = np.where(high > low, high - low, np.nan), high / np.where(low > 0, low, np.nan)
+        self.fences_ = np.where(ratio > 1, [low / ratio, high * ratio], [low - width, high + width])
+
+    def _aligned(self, cohort: Cohort) -> tuple[Floats, NDArray[np.intp]]:
+        """By name, so that features which a later release adds or drops change nothing else."""
+        values = cohort.features().reindex(columns=self.names_).to_numpy(float)
+        return values, pd.Index(self.tasks_).get_indexer(cohort.records["task"])
+
+    def _by_task(self, values: Floats, tasks: NDArray[np.intp], levels: tuple[float, ...]) -> Floats:
+        return np.stack([_quantiles(values[tasks == task], levels) for task in range(len(self.tasks_))], 1)
+
+    def _means(self, values: Floats, tasks: NDArray[np.intp]) -> Floats:
+        """A person's values, and the controls' centres and spreads, each averaged over the same records."""
+        parts = np.array([values, self.typical_[tasks], self.spread_[tasks]])
+        known = ~np.isnan(parts).any(axis=0)
+        return np.where(known, parts, 0).sum(axis=1) / np.where(known.any(axis=0), known.sum(axis=0), np.nan)
+
+
+def _quantiles(values: Floats, levels: tuple[float, ...]) -> Floats:
+    """Of each column's numbers; NaN where there are too few to say."""
+    counts = (~np.isnan(values)).sum(axis=0)
+    result = np.full((len(levels), values.shape[1]), np.nan)
+    ordered = np.sort(values, axis=0)
+    for count in np.unique(counts[counts >= FEWEST]):
+        result[:, counts == count] = np.quantile(ordered[:count, counts == count], levels, axis=0)
+    return result

@@ -1,0 +1,5 @@
+"""The recording station: a local web page that walks a participant through a protocol."""
+
+from inktrace.station.server import serve
+
+__all__ = ["serve"]

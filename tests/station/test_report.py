@@ -1,0 +1,87 @@
+"""The participant's report, as a browser shows and prints it."""
+
+import re
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+import inktrace
+from inktrace import Cohort
+from inktrace.cohort.contents import Held
+from inktrace.model.card import Fault
+from inktrace.workflows.simulate import simulated_cohort
+
+TASKS = ["T01", "loops", "spiral", "word", "lines"]
+
+
+@pytest.fixture(scope="module")
+def training():
+    return simulated_cohort(24, 2, tasks=TASKS, rate_hz=100)
+
+
+@pytest.fixture(scope="module")
+def model(training):
+    return inktrace.train(training, repeats=1, jobs=1)
+
+
+@pytest.fixture
+def page(browser):
+    page = browser.new_page()
+    yield page
+    page.close()
+
+
+def visits_of(cohort, code, slowness):
+    """A control who writes more slowly at each visit."""
+    control = cohort.subset(cohort.people.index[cohort.labels == 0][:1])
+    rows, sources = [], []
+    for visit, factor in enumerate(slowness, 1):
+        for row in control.records.itertuples():
+            recording = control.recording(row.Index)
+            rows.append({"participant": code, "task": row.task, "visit": f"visit-{visit}"})
+            sources.append(Held(replace(recording, t=recording.t * factor)))
+    return Cohort.from_sources(pd.DataFrame(index=[code]), pd.DataFrame(rows), sources, length_unit="mm")
+
+
+def sheets(page, paper):
+    return len(re.findall(rb"/Type /Page\b", page.pdf(format=paper)))
+
+
+def test_the_fullest_report_says_what_changed_and_fits_one_sheet(model, training, page):
+    fault = Fault(code="confound", severity="serious", repaired=False, people=3)
+    doubtful = replace(model, card=model.card.model_copy(update={"faults": [fault], "realigned": True}))
+    prediction = inktrace.predict(doubtful, visits_of(training, "<b>A&1</b>", [1, 1.3, 2.5]))
+    assert prediction.table["visit"].tolist() == ["visit-1", "visit-2", "visit-3"]
+    page.set_content(prediction.report())
+
+    assert page.locator("h1").inner_text() == "Handwriting report: <b>A&1</b>"
+    text = " ".join(page.inner_text("body").split())
+    first = max(0.01, prediction.table["probability"][0])
+    for phrase in (
+        "not a diagnosis",
+        "simulated",
+        "equally common",
+        f"At the first visit it was {first:.0%}",
+    ):
+        assert phrase in text
+    time_taken = page.locator("tr", has_text="Time taken")
+    duration = prediction.scores.cohort.features()["duration"].iloc[-5:].mean()
+    assert time_taken.locator("td").all_inner_texts()[1:3] == ["Much higher than usual", f"{duration:.3g} s"]
+    assert time_taken.locator("i").count() == 2 and page.locator("img").count() == 2
+    assert [sheets(page, paper) for paper in ("A4", "Letter")] == [1, 1]
+
+
+def test_a_cohort_gets_a_sheet_each_with_the_chance_at_a_low_prevalence(model, training, page, tmp_path):
+    people = training.subset(training.participants[:3]).unlabelled()
+    people = people.keep_records(people.records["participant"] != "P0003")
+    table = inktrace.predict(model, people, tmp_path / "reports.html").table
+    page.set_content((tmp_path / "reports.html").read_text())
+    assert sheets(page, "A4") == 3
+    assert "No result: no task can be scored" in page.locator("article").last.inner_text()
+    patient = table["probability"].idxmax()
+    odds = table["probability"][patient] / (1 - table["probability"][patient] + 1e-12) / 9
+    assert (
+        f"would mean about {min(odds / (1 + odds), 0.99):.0%}"
+        in page.locator("article").nth(patient).inner_text()
+    )
