@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
 from pathlib import Path
@@ -52,14 +52,13 @@ class Backbone:
         for tap, stage in enumerate(stages.values()):
             stage.register_forward_hook(partial(self._keep, tap))
 
-    def describe(self, image: Image, taps: Sequence[int], pooled: bool) -> list[np.ndarray]:
+    def describe(self, image: Image, taps: Sequence[int]) -> list[np.ndarray]:
         """A half-precision vector for each tap, of one grey image or of three stacked as colour channels.
 
-        It is the whole map or, if `pooled`, each channel's mean and spread, which keep no positions. Images
-        go one at a time: batching changes the last digits, and is no faster on one core.
+        Images go one at a time, because the size of a batch changes the last digits.
         """
         state = self._pass
-        state.taps, state.summary, state.found = taps, _statistics if pooled else _whole, {}
+        state.taps, state.found = taps, {}
         pixels = ((torch.from_numpy(image).float() - self._mean) / self._sd)[None]
         if self._input_size:
             pixels = functional.interpolate(pixels, self._input_size, mode="bilinear", antialias=True)
@@ -76,8 +75,7 @@ class Backbone:
     def _keep(self, tap: int, module: nn.Module, inputs: object, output: Tensor) -> None:
         state = self._pass
         if tap in state.taps:
-            summary: Callable[[Tensor], Tensor] = state.summary
-            state.found[tap] = _stored(summary(self._as_map(output)))
+            state.found[tap] = _stored(_bounded(self._as_map(output)))
         if tap == max(state.taps):
             raise _DeepEnough
 
@@ -91,26 +89,16 @@ class Backbone:
         return output if output.shape[2] == output.shape[3] else output.permute(0, 3, 1, 2)
 
 
-def load_backbone(name: str, weights: str | None = None, device: str | None = None) -> Backbone:
+def load_backbone(name: str, weights: str | None = None, device: str = "cpu") -> Backbone:
     """The network of this name, loaded once in each process, and again if its file changes."""
     status = Path(weights).stat() if weights and Path(weights).is_file() else None
     stamp = status and (status.st_mtime_ns, status.st_size)
-    return _load(name, weights and str(weights), stamp, chosen_device(device))
+    return _load(name, weights and str(weights), stamp, device)
 
 
 @lru_cache(maxsize=2)
 def _load(name: str, weights: str | None, stamp: object, device: str) -> Backbone:
     return Backbone(name, pretrained(name, weights), device)
-
-
-def chosen_device(device: str | None) -> str:
-    if device in (None, "auto"):
-        return "cuda" if torch.cuda.is_available() else "cpu"
-    if device not in ("cpu", "cuda"):
-        raise UsageError(f"--device is auto, cpu or cuda, not '{device}'.")
-    if device == "cuda" and not torch.cuda.is_available():
-        raise InktraceError("PyTorch finds no GPU here. Use --device cpu.")
-    return device
 
 
 def _stages(name: str, network: nn.Module) -> dict[str, nn.Module]:
@@ -132,15 +120,10 @@ def _stages(name: str, network: nn.Module) -> dict[str, nn.Module]:
     return {names[index]: modules[names[index]] for index in chosen}
 
 
-def _whole(maps: Tensor) -> Tensor:
+def _bounded(maps: Tensor) -> Tensor:
     while maps.numel() > MAX_VALUES and maps.shape[2] > 1:
         maps = functional.avg_pool2d(maps, 2)
     return maps.permute(0, 2, 3, 1)
-
-
-def _statistics(maps: Tensor) -> Tensor:
-    mean = maps.mean((2, 3), keepdim=True)
-    return torch.cat([mean, (maps - mean).square().mean((2, 3), keepdim=True).sqrt()], 1)
 
 
 def _stored(values: Tensor) -> np.ndarray:

@@ -29,17 +29,18 @@ def fit_canvas(view: str, tracks: Sequence[Track], rule: Rule = "rounded") -> Ca
     side = _power_of_two_above(extent, _SIDE_STEPS_PER_DOUBLING)
     if view == "raw":
         return Canvas(view, side)
+    series = [track.values[view][track.pen_down if rule == "typical" else slice(None)] for track in tracks]
+    known = [finite for values in series if len(finite := values[~np.isnan(values)])]
+    if not known:
+        return Canvas(view, side)
     if rule == "typical":
-        ends = np.array([np.percentile(track.values[view][track.pen_down], [5, 95]) for track in tracks])
+        ends = np.array([np.percentile(values, [5, 95]) for values in known])
         low, high = np.percentile(ends[:, 0], 25), np.percentile(ends[:, 1], 75)
     else:
-        low = np.fmin.reduce([np.fmin.reduce(track.values[view]) for track in tracks])
-        high = np.fmax.reduce([np.fmax.reduce(track.values[view]) for track in tracks])
-    if np.isnan(high):
-        return Canvas(view, side)
+        low, high = min(values.min() for values in known), max(values.max() for values in known)
     if rule == "exact" or high == low:
         return Canvas(view, side, float(low), float(high))
-    step = _power_of_two_above(float(high - low)) / 2
+    step = _power_of_two_above(float(high - low)) / 4
     return Canvas(view, side, float(np.floor(low / step) * step), float(np.ceil(high / step) * step))
 
 

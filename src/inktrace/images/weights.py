@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import logging
 import re
+import sys
 from pathlib import Path
 
 import torch
@@ -74,16 +75,16 @@ def _timm(name: str, weights: str | None) -> nn.Module:
     repository = f"facebook/dinov2-{size}" if size else config.hf_hub_id
     state = _in_timm_layout(_read(weights or _download(name, repository)))
     sized = {"img_size": SIZE_PX} if "dinov2" in model else {}
-    quiet = logging.getLogger("timm")
-    level = quiet.level
-    quiet.setLevel(logging.ERROR)
+    network = timm.create_model(model, num_classes=0, **sized)
+    # timm's own loader lets a file with missing layers pass, which would leave those layers random.
+    adapt = getattr(sys.modules[type(network).__module__], "checkpoint_filter_fn", None)
     try:
-        overlay = {"state_dict": state, "custom_load": False}
-        return timm.create_model(model, True, pretrained_cfg_overlay=overlay, num_classes=0, **sized)
+        missing, extra = network.load_state_dict(adapt(state, network) if adapt else state, strict=False)
     except (RuntimeError, KeyError, AssertionError, ValueError) as error:
         raise _misfit(weights, name) from error
-    finally:
-        quiet.setLevel(level)
+    if missing or not all(key.startswith(config.classifier or "head") for key in extra):
+        raise _misfit(weights, name)
+    return network
 
 
 def _download(name: str, repository: str | None) -> str:

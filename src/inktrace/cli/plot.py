@@ -1,0 +1,24 @@
+"""The command that draws a recording."""
+
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from inktrace.cli.cohort_options import with_cohort_options
+
+
+@with_cohort_options
+def plot(
+    path: Annotated[str, Argument(metavar="PATH", help="A recording, or a cohort that holds it.")],
+    out: Annotated[str, Option("--out", metavar="FILE", help="The picture: .png, .svg or .pdf.")],
+    options: dict[str, Any],
+    participant: Annotated[str | None, Option(metavar="ID", help="Whose, if PATH holds several.")] = None,
+    task: Annotated[str | None, Option(metavar="NAME", help="Default: the spiral, or the only task.")] = None,
+    visit: Annotated[str | None, Option(metavar="NAME", help="Default: the first.")] = None,
+    segmentation: Annotated[str, Option(help="Where strokes end: velocity, speed or pen.")] = "velocity",
+) -> None:
+    """Save a picture of a recording's hybrid images, strokes and signals."""
+    from inktrace.workflows.plot import plot
+
+    plot(path, out, participant=participant, task=task, visit=visit, segmentation=segmentation, **options)
+    print(out)

@@ -1,0 +1,171 @@
+"""Support vector machines from squared distances alone: an RBF one with its grid search, and a linear one.
+
+The solver takes the steps of LIBSVM (Fan, Chen and Lin 2005), so it decides as scikit-learn's `SVC` does.
+It is here because at tens of people `SVC` spends nearly all its time checking its input.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from inktrace.methods.base import Component
+from inktrace.methods.learners import balanced_weights, sigmoid
+from inktrace.recording import Floats
+
+Ints = NDArray[np.int64]
+
+COSTS = (1.0, 10.0, 100.0, 0.1)
+WIDTHS = (1.0, 0.3, 3.0, 0.1, 0.01)
+"""Each gives a gamma, when divided by the mean squared distance between training descriptors.
+
+Small cohorts tie often and the first setting wins, so both start from the customary 1.
+"""
+
+_TOLERANCE = 1e-3
+_MAX_STEPS = 10_000_000
+_SIGMOID_STEPS = 2000
+_LEAST_SLOPE = 0.05
+
+
+@dataclass
+class Svm(Component):
+    """Both classes weigh the same. Of settings with equal balanced accuracy, the first in the grid wins.
+
+    `held_out_` holds the winner's decision values for the training rows, each from the inner fold that
+    left it out. A value from 0 up means patient.
+    """
+
+    costs: tuple[float, ...] = COSTS
+    widths: tuple[float, ...] = WIDTHS
+
+    def fit(self, distances: Floats, labels: Ints, folds: Ints) -> Self:
+        gammas = np.array(self.widths) / mean_distance(distances)
+        signs, costs = 2.0 * labels - 1, np.array(self.costs, float)
+        held_out = np.stack([_held_out(np.exp(-g * distances), signs, folds, costs) for g in gammas], axis=1)
+        scores = inner_accuracy(held_out >= 0, labels, folds)
+        cost, width = np.unravel_index(scores.argmax(), scores.shape)
+        self.cost_, self.width_, self.gamma_ = self.costs[cost], self.widths[width], float(gammas[width])
+        self.held_out_ = held_out[cost, width].copy()
+        kernel, everyone = np.exp(-self.gamma_ * distances), np.arange(len(signs))
+        (self.weights_,), (self.offset_,) = _solve(kernel, signs, everyone, costs[[cost]])
+        return self
+
+    def decide(self, distances: Floats) -> Floats:
+        """Decision values, from a row of squared distances to the training rows for each new one."""
+        return (np.exp(-self.gamma_ * distances) * self.weights_).sum(axis=1) + self.offset_
+
+
+def linear_svm(distances: Floats, labels: Ints, folds: Ints) -> tuple[Floats, float, Floats]:
+    """Weights and an offset that decide by `offset - weights @ squared distances`, and held-out decisions.
+
+    The weights sum to zero, which makes this a linear rule: `SVC(kernel="linear", C=1)` on descriptors
+    scaled to a mean squared distance of 2.
+    """
+    scale, signs = mean_distance(distances), 2.0 * labels - 1
+    kernel = 1 - distances / scale
+    (weights,), (offset,) = _solve(kernel, signs, np.arange(len(signs)), np.ones(1))
+    return weights / scale, float(offset), _held_out(kernel, signs, folds, np.ones(1))[0]
+
+
+def calibrate(decisions: Floats, labels: Ints, *, shift: bool) -> tuple[float, float]:
+    """Platt's sigmoid for equally common classes, as a slope and an intercept.
+
+    The slope stays positive, so without `shift` a probability is on the same side of 0.5 as its decision.
+    """
+    sizes = np.bincount(labels)[labels]
+    targets, weights = np.where(labels, sizes + 1, 1) / (sizes + 2), balanced_weights(labels)
+    spread = float(np.sqrt(np.mean(decisions**2))) or 1.0
+    design = np.column_stack([decisions / spread, np.full(len(labels), float(shift))])
+    # A quarter bounds the sigmoid's curvature, so every one of these steps goes downhill.
+    step = np.linalg.pinv((design.T * weights) @ design / 4) @ (design.T * weights)
+    line = np.zeros(2)
+    for _ in range(_SIGMOID_STEPS):
+        change = step @ (targets - sigmoid(design @ line))
+        line += change
+        if abs(change).max() < 1e-7:
+            break
+    return max(float(line[0]), _LEAST_SLOPE) / spread, float(line[1]) if line[0] > _LEAST_SLOPE else 0.0
+
+
+def mean_distance(distances: Floats) -> float:
+    return float(distances.sum() / (distances.size - len(distances))) or 1.0
+
+
+def inner_accuracy(called: NDArray[np.bool_], labels: Ints, folds: Ints) -> Floats:
+    """Balanced accuracy along the last axis, averaged over folds and rounded so that ties are exact."""
+    _, cell, sizes = np.unique(2 * folds + labels, return_inverse=True, return_counts=True)
+    return np.round((called == labels) @ (1 / sizes[cell]) / len(sizes), 10)
+
+
+def _held_out(kernel: Floats, signs: Floats, folds: Ints, costs: Floats) -> Floats:
+    decisions = np.zeros((len(costs), len(signs)))
+    for fold in np.unique(folds):
+        train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+        weights, offsets = _solve(kernel, signs, train, costs)
+        decisions[:, test] = (kernel[test] * weights[:, None]).sum(axis=2) + offsets[:, None]
+    return decisions
+
+
+def _solve(kernel: Floats, signs: Floats, rows: Ints, costs: Floats) -> tuple[Floats, Floats]:
+    """For each cost, an offset and a signed weight for every row, of which only `rows` are learned from."""
+    weights, offsets = np.zeros((len(costs), len(signs))), np.zeros(len(costs))
+    controls, patients = rows[signs[rows] < 0], rows[signs[rows] > 0]
+    if len(controls) and len(patients):
+        order = np.concatenate([controls, patients])
+        inside = kernel[np.ix_(order, order)].astype(np.float32)
+        for position, cost in enumerate(costs):
+            weights[position, order], offsets[position] = _optimise(inside, len(controls), cost)
+    return weights, offsets
+
+
+@njit(cache=True)
+def _optimise(kernel: NDArray[np.float32], controls: int, cost: float) -> tuple[Floats, float]:
+    """Sequential minimal optimisation on signed weights. The kernel has ones on its diagonal."""
+    count = len(kernel)
+    weights, residual, lower, upper = np.zeros(count), np.zeros(count), np.zeros(count), np.zeros(count)
+    # As in LIBSVM, the controls come first and are the positive class until the end.
+    for k in range(count):
+        if k < controls:
+            residual[k], upper[k] = 1.0, cost * count / (2 * controls)
+        else:
+            residual[k], lower[k] = -1.0, -cost * count / (2 * (count - controls))
+    for _ in range(_MAX_STEPS):
+        i, j, top, bottom = _worst_pair(kernel, residual, weights, lower, upper)
+        if top - bottom < _TOLERANCE or j < 0:
+            break
+        room_i, room_j = upper[i] - weights[i], weights[j] - lower[j]
+        step = min((top - residual[j]) / max(2.0 - 2.0 * kernel[i, j], 1e-12), room_i, room_j)
+        weights[i] = upper[i] if step == room_i else weights[i] + step
+        weights[j] = lower[j] if step == room_j else weights[j] - step
+        for k in range(count):
+            residual[k] -= step * (np.float64(kernel[i, k]) - kernel[j, k])
+    total, free = 0.0, 0
+    for k in range(count):
+        if lower[k] < weights[k] < upper[k]:
+            total, free = total + residual[k], free + 1
+        weights[k] = -weights[k]
+    return weights, -total / free if free else -(top + bottom) / 2
+
+
+@njit(cache=True)
+def _worst_pair(
+    kernel: NDArray[np.float32], residual: Floats, weights: Floats, lower: Floats, upper: Floats
+) -> tuple[int, int, float, float]:
+    """The weight that most wants to rise, and the one whose fall with it gains most."""
+    i, j, top, bottom, best = -1, -1, -np.inf, np.inf, 0.0
+    for k in range(len(weights)):
+        if weights[k] < upper[k] and residual[k] >= top:
+            i, top = k, residual[k]
+    for k in range(len(weights)):
+        if weights[k] > lower[k]:
+            bottom = min(bottom, residual[k])
+            if residual[k] < top:
+                gain = (top - residual[k]) ** 2 / max(2.0 - 2.0 * kernel[i, k], 1e-12)
+                if gain >= best:
+                    j, best = k, gain
+    return i, j, top, bottom

@@ -1,0 +1,95 @@
+"""A picture of one recording: its views, its strokes and its signals."""
+
+from __future__ import annotations
+
+import logging
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from inktrace.cohort import Cohort
+from inktrace.cohort.loading import as_cohort
+from inktrace.errors import InktraceError, UsageError
+from inktrace.files import PathLike, locate, write_atomically
+from inktrace.images.ranges import fit_canvas
+from inktrace.images.tracks import VIEWS, Track, track_of
+from inktrace.methods.spiral_tasks import one_drawn_task
+from inktrace.recording import Recording
+from inktrace.report.pictures import Picture
+from inktrace.report.spiral_sheet import sheet
+
+FORMATS = ("png", "svg", "pdf")
+
+
+def plot(
+    source: PathLike | Cohort | Recording,
+    out: PathLike | None = None,
+    *,
+    participant: str | None = None,
+    task: str | None = None,
+    visit: str | None = None,
+    segmentation: str = "velocity",
+    **options: Any,
+) -> Figure:
+    """Draw one recording, from its file or from a cohort, and save it if `out` is given.
+
+    The scale and the grey levels come from everyone in `source` who did the task, so that pictures from
+    one cohort can be compared. They span the typical values, and are printed under each view.
+    """
+    ending = locate(out).suffix.lower()[1:] if out is not None else FORMATS[0]
+    if ending not in FORMATS:
+        raise UsageError(f"{out}: a picture's name must end in .png, .svg or .pdf.")
+    if isinstance(source, Recording):
+        recording, title, others = source, source.source, []
+    else:
+        cohort = source if isinstance(source, Cohort) else as_cohort(source, **{"labelled": False} | options)
+        recording, task, title = _pick(cohort, participant, task, visit)
+        others = [track for track in cohort.only([task]).measured(_track_if_inked) if track]
+    track = track_of(recording)
+    for view in VIEWS:
+        if not track.has(view):
+            logging.getLogger("inktrace").info(
+                "The tablet did not record %s, so that view is left out.", view
+            )
+    canvases = [
+        fit_canvas(view, [one for one in others or [track] if one.has(view)], "typical")
+        for view in VIEWS
+        if track.has(view)
+    ]
+    figure = sheet(recording, track, canvases, title, segmentation)
+    if out is not None:
+        write_atomically(out, Picture(title, title, figure).render(ending))
+    return figure
+
+
+def _track_if_inked(recording: Recording) -> Track | None:
+    return track_of(recording) if recording.pen_down.any() else None
+
+
+def _pick(
+    cohort: Cohort, participant: str | None, task: str | None, visit: str | None
+) -> tuple[Recording, str, str]:
+    people = cohort.participants
+    if participant is None and len(people) == 1:
+        participant = people[0]
+    if participant not in people:
+        trouble = (
+            f"holds {len(people)} people" if participant is None else f"has no participant '{participant}'"
+        )
+        raise InktraceError(f"{cohort.name} {trouble}. Name one with --participant, such as {people[0]}.")
+    person = cohort.subset([str(participant)])
+    task = one_drawn_task(person, task)
+    records = person.only([task]).records
+    if visit is not None:
+        if visit not in set(records["visit"]):
+            known = ", ".join(f"'{name}'" for name in records["visit"].unique())
+            raise InktraceError(f"{participant} has no {task} at the visit '{visit}'. Their visits: {known}.")
+        records = records[records["visit"] == visit]
+    if len(records) > 1:
+        logging.getLogger("inktrace").info(
+            "Showing the first of %d recordings of %s. For another, give --visit or its file.",
+            len(records),
+            task,
+        )
+    title = ", ".join(dict.fromkeys(filter(None, records.iloc[0][["participant", "task", "visit"]])))
+    return cohort.recording(records.index[0]), task, title + (" (simulated)" if cohort.simulated else "")
