@@ -46,12 +46,9 @@ class Attention(NetworkMethod):
 
     def fit(self, cohort: Cohort) -> Self:
         self.check(cohort)
-        table = segment_table(cohort, self.segmentation)
-        segments = Segments.of(cohort, table)
+        segments = Segments.for_training(cohort, segment_table(cohort, self.segmentation))
         holdouts = self.holdouts(cohort, segments)[: self.members]
-        self.features_ = segments.feature_names
-        self.tasks_ = [segments.task_names[task] for task in np.unique(segments.tasks)]
-        segments = self._segments(cohort)
+        self.features_, self.tasks_ = segments.feature_names, segments.task_names
         tasks = segments.tasks[segments.sequence_of_row]
         self.scales_ = [RobustScale().fit(segments.values[tasks == task]) for task in range(len(self.tasks_))]
         recipe = Recipe(
@@ -79,7 +76,7 @@ class Attention(NetworkMethod):
 
         A participant's weights sum to 1, and their contributions to the log-odds of being a patient.
         """
-        segments = self._segments(cohort)
+        segments = Segments.of(cohort, segment_table(cohort, self.segmentation), self.features_, self.tasks_)
         examples, sequences = self._examples(segments), segments.sequence_of_row
         places = np.arange(len(sequences)) - segments.starts[sequences]
         # One person a batch, so that not even rounding depends on who else is in the cohort.
@@ -112,9 +109,6 @@ class Attention(NetworkMethod):
 
     def _network(self) -> HierarchyNetwork:
         return HierarchyNetwork(len(self.features_), len(self.tasks_), self.hidden, self.dropout)
-
-    def _segments(self, cohort: Cohort) -> Segments:
-        return Segments.of(cohort, segment_table(cohort, self.segmentation), self.features_, self.tasks_)
 
     def _examples(self, segments: Segments) -> PersonExamples:
         values, tasks = np.empty(segments.values.shape, np.float32), segments.tasks[segments.sequence_of_row]

@@ -11,7 +11,7 @@ import numpy as np
 from inktrace.cohort import Cohort
 from inktrace.cohort.contents import Measure
 from inktrace.cohort.measures import StrokeValues
-from inktrace.errors import InktraceError, UsageError
+from inktrace.errors import UsageError
 from inktrace.methods.base import Method
 from inktrace.methods.learners.linear import Logistic
 from inktrace.methods.learners.wrapped import check_classifier
@@ -74,11 +74,6 @@ class Ensemble(Method):
             self.seed,
         )
         self.experts_, inner = cohort.memo(self.family(), lambda: (experts, experts.fit_predict(cohort)))
-        if not self.experts_.tasks_:
-            raise InktraceError(
-                f"{cohort.name}: no task was done by two training participants of each class. "
-                "Add participants or use more folds."
-            )
         labels = cohort.labels
         self.accuracies_ = np.array([_balanced_accuracy(column, labels) for column in inner.T])
         self.weights_ = self.accuracies_ if self.rule == "weighted-vote" else np.ones(inner.shape[1])

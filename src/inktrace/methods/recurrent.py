@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -83,7 +84,7 @@ class Recurrent(NetworkMethod):
 
     def fit(self, cohort: Cohort) -> Self:
         self.check(cohort)
-        segments = Segments.of(cohort, cohort.strokes(self.segmentation))
+        segments = Segments.for_training(cohort, cohort.strokes(self.segmentation))
         learners, judges = self.holdouts(cohort, segments)[0]
         self.features_, self.tasks_ = segments.feature_names, segments.task_names
         self.scale_ = RobustScale().fit(segments.values)
@@ -125,7 +126,9 @@ class Recurrent(NetworkMethod):
         values = self.scale_.transform(segments.values)
         if self.shuffle:
             for start, length in zip(segments.starts, segments.lengths, strict=True):
-                np.random.default_rng([self.seed, length]).shuffle(values[start : start + length])
+                # Seeded by its own values: one order for all sequences of a length could still be learned.
+                block = values[start : start + length]
+                np.random.default_rng([self.seed, zlib.crc32(block.tobytes())]).shuffle(block)
         windows = Windows(segments.lengths, self.window, self.stride)
         return WindowExamples(self, segments, windows, values, self.personal_.transform(cohort.people))
 

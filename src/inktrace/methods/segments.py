@@ -58,6 +58,22 @@ class Segments:
         records = cohort.records.index.to_numpy()[kept]
         return cls(values[rows], lengths, cohort.owners[kept], task_of[kept], records, features, tasks)
 
+    @classmethod
+    def for_training(cls, cohort: Cohort, table: pd.DataFrame) -> Self:
+        """Only the tasks that two participants of each class did. Any other would teach a method that having
+        done it is a symptom, and would leave nobody to hold out."""
+        every = cls.of(cohort, table)
+        done = np.zeros((len(cohort), len(every.task_names)), bool)
+        done[every.owners, every.tasks] = True
+        shared = np.minimum(*(done[cohort.labels == label].sum(axis=0) for label in (0, 1))) >= 2
+        if not shared.any():
+            raise InktraceError(
+                f"{cohort.name}: no task was done by two training participants of each class. "
+                "Add participants or use more folds."
+            )
+        tasks = [every.task_names[task] for task in np.flatnonzero(shared)]
+        return every if shared.all() else cls.of(cohort, table, tasks=tasks)
+
     @property
     def starts(self) -> Ints:
         return np.cumsum(self.lengths) - self.lengths

@@ -33,25 +33,21 @@ class TaskExperts(Component):
     def fit_predict(self, cohort: Cohort) -> Floats:
         """Fit, and give each participant's probability for each task from a model that did not see them:
         the forest's trees that left them out, or inner folds of participants for another classifier.
-
-        A task gets no classifier unless two participants of each class did it.
         """
-        segments = Segments.of(cohort, segment_table(cohort, self.segmentation))
+        table = segment_table(cohort, self.segmentation)
+        segments = Segments.for_training(cohort, table)
         if not self.recording_wide and (varying := _varying_within_records(segments)):
-            segments = Segments.of(cohort, segment_table(cohort, self.segmentation), varying)
+            segments = Segments.for_training(cohort, table[varying])
+        self.features_, self.tasks_ = segments.feature_names, segments.task_names
         sequences, places = evenly(segments.lengths, np.minimum(segments.lengths, self.strokes_a_record))
         values = _missing_as_nan(segments.values[segments.starts[sequences] + places])
-        owners, labels = segments.owners[sequences], cohort.labels
-        scores, kept = np.full(len(values), np.nan), []
+        owners, scores = segments.owners[sequences], np.empty(len(values))
         self.models_: list[Any] = []
-        for task in range(len(segments.task_names)):
-            rows = np.flatnonzero(segments.tasks[sequences] == task)
-            if np.bincount(labels[np.unique(owners[rows])], minlength=2).min() >= 2:
-                model, scores[rows] = self._fit_task(values[rows], labels, owners[rows], self.seed + task)
-                self.models_.append(model)
-                kept.append(task)
-        self.features_, self.tasks_ = segments.feature_names, [segments.task_names[task] for task in kept]
-        return segments.by_task(sequences, scores, len(cohort))[:, kept]
+        for task in range(len(self.tasks_)):
+            rows = segments.tasks[sequences] == task
+            model, scores[rows] = self._fit_task(values[rows], cohort.labels, owners[rows], self.seed + task)
+            self.models_.append(model)
+        return segments.by_task(sequences, scores, len(cohort))
 
     def predict(self, cohort: Cohort) -> Floats:
         """People by tasks: the mean probability of the strokes, or NaN where the task is missing."""

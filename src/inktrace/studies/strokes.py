@@ -13,7 +13,7 @@ from inktrace.cohort import Cohort
 from inktrace.cohort.measures import StrokeValues
 from inktrace.compute import Runner
 from inktrace.compute.store import FitStore
-from inktrace.evaluation import Evaluation, Split, cross_validate, stratified_folds
+from inktrace.evaluation import Evaluation, cross_validate, stratified_folds
 from inktrace.methods.base import Method
 from inktrace.methods.ensembles import RULES
 from inktrace.methods.registry import method
@@ -83,13 +83,13 @@ def run(
         cohort, networks | ablated | ensembles, splits, seed=seed, runner=runner, store=store
     )
     for name, twin in twins.items():
-        evaluation = _with_borrowed(evaluation, name, [twin] * len(splits), splits)
+        evaluation = _with_borrowed(evaluation, name, [twin] * len(splits))
     for cell in CELLS:
         names = [setting_name(cell, *setting) for setting in grid]
         scores = pd.DataFrame(
             {name: [fit["best_score"] for fit in evaluation.details[name]] for name in names}
         )
-        evaluation = _with_borrowed(evaluation, f"{cell}-chosen", scores.idxmax(axis=1).tolist(), splits)
+        evaluation = _with_borrowed(evaluation, f"{cell}-chosen", scores.idxmax(axis=1).tolist())
 
     stability = stability_scores(segments.values, segments.lengths)
     best = stability.loc[stability["score"].idxmax()]
@@ -157,9 +157,10 @@ def _ablations(
     return networks, origins
 
 
-def _with_borrowed(evaluation: Evaluation, name: str, sources: list[str], splits: list[Split]) -> Evaluation:
+def _with_borrowed(evaluation: Evaluation, name: str, sources: list[str]) -> Evaluation:
     """Adds a method that takes, in each split, the fit of another."""
-    fits = evaluation.predictions.groupby(["method", "repeat", "fold"])
+    fits, splits = evaluation.predictions.groupby(["method", "repeat", "fold"]), evaluation.splits
     taken = [fits.get_group((source, s.repeat, s.fold)) for source, s in zip(sources, splits, strict=True)]
     details = [{"fit_of": source, **evaluation.details[source][k]} for k, source in enumerate(sources)]
-    return evaluation.merged(Evaluation(pd.concat(taken).assign(method=name), {name: details}, {name: 0.0}))
+    predictions = pd.concat(taken).assign(method=name)
+    return evaluation.merged(Evaluation(predictions, {name: details}, {name: 0.0}, evaluation.splits))

@@ -10,7 +10,7 @@ import numpy as np
 from inktrace.cohort import Cohort
 from inktrace.cohort.contents import Measure
 from inktrace.cohort.measures import StrokeValues
-from inktrace.errors import InktraceError, UsageError
+from inktrace.errors import UsageError
 from inktrace.methods.base import Method
 from inktrace.methods.learners import inner_folds
 from inktrace.methods.networks.training import device_of, precision_of
@@ -66,10 +66,5 @@ class NetworkMethod(Method):
         people = np.unique(segments.owners)
         labels = cohort.labels[people]
         fewest = int(np.bincount(labels, minlength=2).min())
-        if fewest < 2:
-            raise InktraceError(
-                f"{cohort.name}: a network needs two training participants of each class with records, "
-                "since it holds some out to know when to stop. Add participants or use more folds."
-            )
         folds = inner_folds(labels, min(INNER_FOLDS, fewest), self.seed)
         return [(people[folds != fold], people[folds == fold]) for fold in np.unique(folds)]
