@@ -25,12 +25,11 @@ def simulate(
         str | None,
         Option(
             metavar="N|NAMES",
-            help="A number of short tasks, or some of circles,lines,loops,sentence,spiral,word. Default: those six.",
+            help="A number of short tasks, or names. Default: circles,lines,loops,sentence,spiral,word.",
         ),
     ] = None,
     rate: Annotated[float, Option(metavar="HZ", help="The tablet's sampling rate.")] = 200.0,
     jobs: shared.Jobs = None,
-    scheduler: shared.Scheduler = None,
 ) -> None:
     """Write a cohort of simulated handwriting and spirals."""
     from inktrace.workflows.simulate import simulate
@@ -38,7 +37,5 @@ def simulate(
     chosen: int | list[str] | None = None
     if tasks is not None:
         chosen = int(tasks) if tasks.isdecimal() else [name.strip() for name in tasks.split(",")]
-    target = simulate(
-        folder, participants, effect, seed, chosen, rate, jobs=jobs, scheduler=scheduler, progress=True
-    )
+    target = simulate(folder, participants, effect, seed, chosen, rate, jobs=jobs, progress=True)
     print(f"Simulated {participants} participants in {target}")

@@ -1,34 +1,31 @@
-"""Map a function over work items in this process or in worker processes."""
+"""Map a function over work items: in this process, in worker processes or on a Dask cluster."""
 
 from __future__ import annotations
 
+import os
 import sys
-import tempfile
-import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-import joblib
-from threadpoolctl import threadpool_limits
-
-from inktrace.errors import UsageError
+from inktrace.errors import UsageError, require_extra
 
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-WORKER_START_S = 2.5
+MOST_JOBS = 256
+BYTES_PER_JOB = 10**9
 
 
 @dataclass(frozen=True)
 class Runner:
     """Where work runs. `jobs=None` uses every core once the work is long enough to repay workers.
 
-    Every item runs on one thread wherever it runs, so results do not depend on `jobs`.
+    Every item runs on one thread wherever it runs, so results do not depend on `jobs` or `scheduler`.
     """
 
     jobs: int | None = None
@@ -36,8 +33,20 @@ class Runner:
     progress: bool = False
 
     def __post_init__(self) -> None:
-        if self.jobs is not None and self.jobs < 1:
-            raise UsageError(f"--jobs must be 1 or more, not {self.jobs}.")
+        if self.jobs is not None and not 1 <= self.jobs <= MOST_JOBS:
+            raise UsageError(f"--jobs must be from 1 to {MOST_JOBS}, not {self.jobs}.")
+        if self.scheduler is not None:
+            if "@" in self.scheduler or "?" in self.scheduler or not self.scheduler.strip():
+                raise UsageError(
+                    "--scheduler takes an address such as tcp://HOST:8786, without credentials. "
+                    "For TLS, use tls://HOST:8786 and Dask's own settings."
+                )
+            require_extra("cluster", "--scheduler")
+
+    @property
+    def processes(self) -> int:
+        """How many items can run at once on this machine."""
+        return self.jobs or _default_jobs()
 
     def map(
         self,
@@ -48,52 +57,47 @@ class Runner:
         *,
         gpu: bool = False,
     ) -> Iterator[tuple[int, Result]]:
-        """Yield `(position, function(shared, item))` as items finish. `shared` travels once a worker."""
-        with _progress(label, len(items), self.progress) as advance:
-            for finished in self._local(function, shared, items, 1 if gpu else self.jobs):
+        """Yield `(position, function(shared, item))` as items finish. `shared` travels once a worker.
+
+        `gpu` items run in this process, or on those workers of a cluster that have a GPU.
+        """
+        if len(items) == 0:
+            return
+        from inktrace.compute.threads import one_thread
+
+        results = self._results(function, shared, items, gpu)
+        with _progress(label, len(items), self.progress) as advance, one_thread(), closing(results):
+            for finished in results:
                 advance()
                 yield finished
 
-    def _local(
-        self,
-        function: Callable[[Shared, Item], Result],
-        shared: Shared,
-        items: Sequence[Item],
-        jobs: int | None,
-    ) -> Iterator[tuple[int, Result]]:
-        workers = min(jobs or joblib.cpu_count(), len(items))
-        done = 0
-        with threadpool_limits(1):
-            quickest = float("inf")
-            while done < len(items) and (workers == 1 or jobs is None):
-                if workers > 1 and done > 1 and quickest * (len(items) - done) > 2 * WORKER_START_S:
-                    break
-                start = time.perf_counter()
-                result = function(shared, items[done])
-                quickest = min(quickest, time.perf_counter() - start)
-                yield done, result
-                done += 1
-        if done == len(items):
-            return
-        with tempfile.TemporaryDirectory(prefix="inktrace-") as folder:
-            parcel = Path(folder) / "shared"
-            joblib.dump(shared, parcel)
-            with joblib.parallel_config("loky", inner_max_num_threads=1):
-                yield from joblib.Parallel(workers, return_as="generator_unordered")(
-                    joblib.delayed(_work)(function, parcel, position, items[position])
-                    for position in range(done, len(items))
-                )
+    def _results(
+        self, function: Callable[[Any, Any], Any], shared: Any, items: Sequence[Any], gpu: bool
+    ) -> Generator[tuple[int, Any], None, None]:
+        if self.scheduler is not None:
+            from inktrace.compute.cluster import on_cluster
+
+            return on_cluster(function, shared, items, self.scheduler, gpu)
+        from inktrace.compute.local import in_process, with_workers
+
+        if gpu or len(items) == 1 or self.processes == 1:
+            return in_process(function, shared, items)
+        jobs = min(self.processes, len(items))
+        return with_workers(function, shared, items, jobs, at_once=self.jobs is not None)
 
 
-@lru_cache(maxsize=1)
-def _unpack(parcel: Path) -> Any:
-    return joblib.load(parcel)
+@cache
+def _default_jobs() -> int:
+    """The cores that this process may use, as far as a gigabyte each goes. Both heed a container's limits."""
+    from joblib import cpu_count
 
-
-def _work(
-    function: Callable[[Any, Item], Result], parcel: Path, position: int, item: Item
-) -> tuple[int, Result]:
-    return position, function(_unpack(parcel), item)
+    memory = [MOST_JOBS * BYTES_PER_JOB]
+    if hasattr(os, "sysconf"):
+        memory.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
+    limit = Path("/sys/fs/cgroup/memory.max")
+    if limit.is_file() and (text := limit.read_text().strip()).isdecimal():
+        memory.append(int(text))
+    return max(1, min(cpu_count(), min(memory) // BYTES_PER_JOB))
 
 
 @contextmanager
@@ -102,8 +106,9 @@ def _progress(label: str, total: int, shown: bool) -> Iterator[Callable[[], None
         yield lambda: None
         return
     from rich.console import Console
+    from rich.markup import escape
     from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task(label, total=total)
+    with Progress(console=Console(stderr=True), transient=True, refresh_per_second=4) as bar:
+        task = bar.add_task(escape(label), total=total)
         yield lambda: bar.advance(task)

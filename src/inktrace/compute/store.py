@@ -6,26 +6,30 @@ import hashlib
 import json
 from dataclasses import dataclass
 from functools import cache
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
-from inktrace.files import write_atomically
+from inktrace.errors import InktraceError
+from inktrace.files import storage_errors, write_atomically
+
+FORMAT = 1
 
 
 @cache
 def code_version() -> str:
     """A hash of this package's source and of the versions of the numerical libraries under it."""
-    digest = hashlib.sha256()
-    for source in sorted(Path(__file__).parents[1].rglob("*.py")):
-        digest.update(source.read_bytes())
-    digest.update(" ".join(map(version, ("numpy", "scipy", "scikit-learn", "numba"))).encode())
+    digest = hashlib.sha256(_versions("numpy", "scipy", "pandas", "scikit-learn", "numba").encode())
+    package = Path(__file__).parents[1]
+    for source in sorted([*package.rglob("*.py"), *package.rglob("*.toml")], key=Path.as_posix):
+        digest.update(source.read_bytes().replace(b"\r\n", b"\n"))
     return digest.hexdigest()
 
 
 def key_of(*parts: Any) -> str:
     """The key for a result that depends on these JSON values and on the code."""
-    return hashlib.sha256(json.dumps([code_version(), *parts], sort_keys=True).encode()).hexdigest()
+    code = [code_version(), _versions("torch", "torchvision", "timm")]
+    return hashlib.sha256(json.dumps([code, *parts], sort_keys=True).encode()).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -35,10 +39,31 @@ class FitStore:
     folder: Path
 
     def get(self, key: str) -> Any | None:
+        """The stored value. A file that is absent, damaged or of another format counts as not done."""
+        path = self.folder / f"{key}.json"
         try:
-            return json.loads((self.folder / f"{key}.json").read_bytes())
-        except (FileNotFoundError, NotADirectoryError, ValueError):
+            with storage_errors(path):
+                stored = json.loads(path.read_bytes())
+            return stored["value"] if (stored["format"], stored["key"]) == (FORMAT, key) else None
+        except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
             return None
+        except OSError as error:
+            raise InktraceError(
+                f"{path}: cannot be read ({error.strerror or error}). Choose another place for the output."
+            ) from error
 
     def put(self, key: str, value: Any) -> None:
-        write_atomically(self.folder / f"{key}.json", json.dumps(value))
+        write_atomically(
+            self.folder / f"{key}.json", json.dumps({"format": FORMAT, "key": key, "value": value})
+        )
+
+
+@cache
+def _versions(*libraries: str) -> str:
+    found = []
+    for library in libraries:
+        try:
+            found.append(version(library))
+        except PackageNotFoundError:
+            found.append("none")
+    return " ".join(found)

@@ -107,7 +107,7 @@ def plan_of(task: str) -> Plan:
         return _NAMED[task]()
     if not (numbered := re.fullmatch(r"[A-Za-z_-]*(\d{1,6})", task)):
         raise UsageError(
-            f"There is no simulated task {task!r}. Choose from {', '.join(_NAMED)}, or give a number of tasks."
+            f"There is no simulated task {task!r}. Give a number, or some of: {', '.join(_NAMED)}."
         )
     number = int(numbered[1])
     if number % 12 in (2, 3):

@@ -12,7 +12,7 @@ from inktrace.simulation.lognormal import Points, trajectory
 from inktrace.simulation.tasks import Plan
 
 RESOLUTION_MM = 0.005
-PRESSURE_LEVELS = 2048
+PRESSURE_LEVELS = 1023
 _SIGMA = 0.25
 _SETTLE_S = 0.09
 
@@ -91,11 +91,14 @@ class Writer:
         hover = np.where(pen_down, 0, np.tanh(since_change / 0.25) ** 2)
         beat = 2 * np.pi * self.tremor_hz * t + 0.6 * slow[0]
         shake = self.tremor_mm * (1 + 0.3 * slow[1]) * (np.cos(beat) + 0.5j * np.sin(beat))
+        if not plan.script:  # The arm draws, and is less steady than the fingers that write.
+            sway = _wander(t, 5.0, 2, rng)
+            shake = 3 * shake + 8 * self.aim_error * (sway[0] + 1j * sway[1])
         position += 1.2 * hover * (slow[2] + 1j * slow[3]) + shake * np.exp(1j * rng.uniform(0, np.pi))
 
         downward = np.tanh(-np.gradient(position.imag) * rate_hz / 40)
         force = self.force * np.tanh(since_change / 0.06) * np.exp(0.10 * slow[4] + 0.12 * downward)
-        level = np.clip(np.round(PRESSURE_LEVELS * -np.expm1(-force)), 1, PRESSURE_LEVELS - 1)
+        level = np.clip(np.round(PRESSURE_LEVELS * -np.expm1(-force)), 1, PRESSURE_LEVELS)
         across = position.real - position.real.mean()
         azimuth = self.azimuth_deg + 2.0 * slow[5] + 0.08 * across
         altitude = self.altitude_deg + 1.2 * slow[6] - 0.1 * (position.imag - position.imag.mean())
@@ -106,7 +109,7 @@ class Writer:
             x=x,
             y=y,
             pen_down=pen_down,
-            pressure=level * pen_down,
+            pressure=(level * pen_down / PRESSURE_LEVELS).round(4),
             azimuth=np.radians(azimuth.round() % 360),
             altitude=np.radians(np.clip(altitude.round(), 20, 90)),
             length_unit="mm",

@@ -42,7 +42,6 @@ def simulate(
     rate_hz: float = RATE_HZ,
     *,
     jobs: int | None = None,
-    scheduler: str | None = None,
     progress: bool = False,
 ) -> Path:
     """Write a simulated cohort in the plain layout, one recording at a time, and return its folder.
@@ -59,7 +58,7 @@ def simulate(
         "simulated = true\n"
     )
     _claim(target, settings)
-    runner = Runner(jobs, scheduler, progress)
+    runner = Runner(jobs, progress=progress)
     for _ in runner.map(_write_participant, target, people, "Simulating participants"):
         pass
     write_table(target / "participants.csv", pd.DataFrame([person.row() for person in people]))
@@ -71,12 +70,11 @@ def _claim(target: Path, settings: str) -> None:
     marker = target / "cohort.toml"
     if target.is_file():
         raise InktraceError(f"{target}: is a file. Name a new or empty folder for the simulated cohort.")
-    if target.is_dir() and any(not entry.name.startswith(".") for entry in target.iterdir()):
-        if not marker.is_file() or marker.read_bytes() != settings.encode():
-            raise InktraceError(
-                f"{target}: already holds other files, and simulate overwrites nothing. "
-                "Name a new or empty folder."
-            )
+    in_use = target.is_dir() and any(not entry.name.startswith(".") for entry in target.iterdir())
+    if in_use and not (marker.is_file() and marker.read_bytes() == settings.encode()):
+        raise InktraceError(
+            f"{target}: already holds other files, and simulate overwrites nothing. Name a new or empty folder."
+        )
     write_atomically(marker, settings)
 
 

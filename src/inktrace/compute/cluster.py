@@ -1,0 +1,207 @@
+"""Work on a Dask cluster. Dask moves the data, and reruns what a lost worker held."""
+
+from __future__ import annotations
+
+import logging
+import os
+import queue
+import threading
+import time
+import uuid
+from collections import Counter
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import chdir, contextmanager, nullcontext, suppress
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+from distributed import Client, Future, KilledWorker
+from distributed.client import ClosedClientError
+
+from inktrace.compute.store import code_version
+from inktrace.compute.work import Outcome, Pile, portable, run_batch
+from inktrace.errors import InktraceError, UsageError
+
+CONNECT_S = 4
+WORKER_WAIT_S = 8.0
+REPLACEMENT_WAIT_S = 120.0
+_POLL_S = 0.5
+_FETCH_S = 30
+_SAME_INSTALL = "Install the same inktrace, with the same libraries, on the scheduler and every worker."
+_one_at_a_time = threading.Lock()
+log = logging.getLogger("inktrace")
+
+
+class Parcel:
+    """A job's function and shared data. It moves as bytes, and each worker opens it once."""
+
+    def __init__(self, content: bytes, version: str, folder: str) -> None:
+        self.content, self.version, self.folder = content, version, folder
+        self.opened: tuple[Any, Any] | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Parcel, (self.content, self.version, self.folder)
+
+    def __sizeof__(self) -> int:
+        return len(self.content)
+
+
+def work(parcel: Parcel, batch: bytes) -> bytes:
+    """One batch at a time in a process, since PyTorch's seed and the working folder belong to all threads."""
+    with _one_at_a_time, chdir(parcel.folder) if Path(parcel.folder).is_dir() else nullcontext():
+        try:
+            if parcel.version != code_version():
+                raise InktraceError(f"A Dask worker runs other code than this machine does. {_SAME_INSTALL}")
+            parcel.opened = parcel.opened or cloudpickle.loads(parcel.content)
+            return cloudpickle.dumps(run_batch(*parcel.opened, cloudpickle.loads(batch)))
+        except ImportError as error:
+            failure: Exception = InktraceError(
+                f"A Dask worker cannot load the work ({error}). {_SAME_INSTALL}"
+            )
+        except Exception as error:
+            failure = portable(error)
+        return cloudpickle.dumps(Outcome(error=failure))
+
+
+def on_cluster(
+    function: Callable[[Any, Any], Any], shared: Any, items: Sequence[Any], address: str, gpu: bool
+) -> Generator[tuple[int, Any], None, None]:
+    """Deal batches to the workers as they come and go. Left to itself, Dask keeps work where the data is."""
+    with _connected(address) as client:
+        roster = _Roster(client, address, gpu)
+        workers = roster.workers()
+        while not workers:
+            time.sleep(_POLL_S / 2)
+            workers = roster.workers()
+        name = f"inktrace-{uuid.uuid4().hex}"
+        content = cloudpickle.dumps((function, shared))
+        # A task, where scatter would be usual: the scheduler can run a task again if its worker dies.
+        parcel = _submit(client, f"{name}-data", workers[0], Parcel, content, code_version(), str(Path.cwd()))
+        del content
+        pile = Pile(items, len(workers))
+        running: dict[Future, str] = {}
+        finished: queue.SimpleQueue[Future] = queue.SimpleQueue()
+        while pile or running:
+            workers = roster.workers()
+            pile.hands = max(1, len(workers))
+            load = Counter(running.values())
+            for depth in (1, 2):
+                for worker in workers:
+                    if load[worker] < depth and (depth == 1 or pile.plenty) and (batch := pile.take()):
+                        key = f"{name}-{batch[0][0]}"
+                        future = _submit(client, key, worker, work, parcel, cloudpickle.dumps(batch), gpu=gpu)
+                        future.add_done_callback(finished.put)
+                        running[future] = worker
+                        load[worker] += 1
+            try:
+                future = finished.get(timeout=_POLL_S)
+                outcome = cloudpickle.loads(future.result(timeout=_FETCH_S))
+            except queue.Empty:
+                continue
+            except TimeoutError:  # Its worker died before the result was fetched, so it is being made again.
+                finished.put(future)
+                continue
+            del running[future]
+            future.release()
+            pile.timed(outcome.seconds, len(outcome.results))
+            outcome.relay_messages()
+            yield from outcome.results
+            if outcome.error is not None:
+                raise outcome.error
+
+
+def _submit(client: Client, key: str, worker: str, *call: Any, gpu: bool = False) -> Future:
+    resources = {"GPU": 1} if gpu else None
+    return client.submit(*call, key=key, workers=[worker], allow_other_workers=True, resources=resources)
+
+
+class _Roster:
+    """The workers that can take the job, and how long to wait when there is none."""
+
+    def __init__(self, client: Client, address: str, gpu: bool) -> None:
+        self.client, self.address, self.gpu = client, address, gpu
+        self.able: list[str] = []
+        self.asked = -_POLL_S
+        self.seen = time.monotonic()
+        self.told = False
+        try:
+            self.patience_s = float(os.environ.get("INKTRACE_WORKER_WAIT_S") or WORKER_WAIT_S)
+        except ValueError:
+            raise UsageError("INKTRACE_WORKER_WAIT_S must be a number of seconds.") from None
+
+    def workers(self) -> list[str]:
+        if self.client.status != "running":
+            raise ConnectionError
+        now = time.monotonic()
+        if now - self.asked < _POLL_S:
+            return self.able
+        present = self.client.sync(self.client.scheduler.identity, n_workers=-1, callback_timeout=60)[
+            "workers"
+        ]
+        self.asked = now
+        self.able = [
+            name for name, it in present.items() if not self.gpu or it["resources"].get("GPU", 0) >= 1
+        ]
+        if self.able:
+            self.seen, self.patience_s = now, max(self.patience_s, REPLACEMENT_WAIT_S)
+            if any(it["nthreads"] > 1 for it in present.values()) and not (self.told or self.gpu):
+                self.told = True
+                log.warning("Each Dask worker uses one core. Start them with --nworkers CORES --nthreads 1.")
+        elif now - self.seen > self.patience_s:
+            raise InktraceError(self._complaint(len(present)))
+        return self.able
+
+    def _complaint(self, present: int) -> str:
+        later = "If they are still queued, set INKTRACE_WORKER_WAIT_S to the seconds to wait."
+        if present:
+            return (
+                f"None of the {present} workers of the Dask scheduler at {self.address} has a GPU. "
+                f"Start those that have one with --resources GPU=1, or use --device cpu. {later}"
+            )
+        return (
+            f"The Dask scheduler at {self.address} has no workers. "
+            f"Start some with: dask worker {self.address} --nthreads 1\n{later}"
+        )
+
+
+@contextmanager
+def _connected(address: str) -> Iterator[Client]:
+    """A client whose failures come as one message, without Dask's own logs and warnings."""
+    with _quiet():
+        try:
+            client = Client(address, timeout=CONNECT_S, set_as_default=False)
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            cause = "it does not answer" if isinstance(error, OSError) else str(error)
+            raise InktraceError(
+                f"Cannot reach a Dask scheduler at {address}: {cause}. "
+                "Give the address that `dask scheduler` prints, such as tcp://HOST:8786."
+            ) from None
+        try:
+            yield client
+        except KilledWorker:
+            raise InktraceError(
+                "One piece of work ended several Dask workers in a row. Give them more memory "
+                "(--memory-limit), and see their logs."
+            ) from None
+        except (OSError, CancelledError, ClosedClientError) as error:
+            raise InktraceError(
+                f"Lost the Dask scheduler at {address} ({type(error).__name__}). "
+                "Run the same command again when it is back; finished fits are kept."
+            ) from None
+        finally:
+            with suppress(Exception):
+                client.close(timeout=2)
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    logs = [logging.getLogger(name) for name in ("distributed", "distributed.client")]
+    levels = [each.level for each in logs]
+    for each in logs:
+        each.setLevel(logging.CRITICAL + 1)
+    try:
+        yield
+    finally:
+        for each, level in zip(logs, levels, strict=True):
+            each.setLevel(level)
