@@ -1,30 +1,47 @@
-"""The default method."""
+"""The default method, and the shape that it shares with `signal`."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
-import numpy as np
+import pandas as pd
 
 from inktrace.cohort import Cohort
 from inktrace.methods.base import Method
-from inktrace.methods.layout import feature_cube, has_data, side_by_side
-from inktrace.methods.learners.forest import Forest
+from inktrace.methods.layout import task_cube
+from inktrace.methods.learners.profiles import KERNELS, ProfileClassifier
 from inktrace.recording import Floats
 
 
 @dataclass(kw_only=True)
 class Default(Method):
-    summary: ClassVar[str] = "A random forest on the features of all tasks."
+    """`ProfileClassifier` on the recording-level features. It has no setting to tune."""
+
+    summary: ClassVar[str] = (
+        "Ridge classifiers on the rank-normalised features of all tasks, with a linear kernel and one on each "
+        "feature's profile over the tasks, blended and calibrated by leave-one-out on the training people."
+    )
+
+    def table(self, cohort: Cohort) -> pd.DataFrame:
+        """One row of numbers for each record."""
+        return cohort.features()
 
     def fit(self, cohort: Cohort) -> Self:
-        self.tasks_, self.features_ = cohort.tasks, list(cohort.features().columns)
-        self.forest_ = Forest(300, self.seed).fit(self._rows(cohort), cohort.labels)
+        self.tasks_, self.features_ = cohort.tasks, list(self.table(cohort).columns)
+        self.learner_ = ProfileClassifier(self.seed).fit(self._cube(cohort), cohort.labels)
         return self
 
     def predict_proba(self, cohort: Cohort) -> Floats:
-        return np.where(has_data(cohort, self.tasks_), self.forest_.predict_proba(self._rows(cohort)), 0.5)
+        return self.learner_.predict_proba(self._cube(cohort))
 
-    def _rows(self, cohort: Cohort) -> Floats:
-        return side_by_side(feature_cube(cohort, self.tasks_, self.features_))
+    @property
+    def held_out_(self) -> Floats:
+        """Each training person's leave-one-out probability."""
+        return self.learner_.held_out_
+
+    def details(self) -> dict[str, Any]:
+        return {"kernel_shares": dict(zip(KERNELS, self.learner_.blend_.shares_.tolist(), strict=True))}
+
+    def _cube(self, cohort: Cohort) -> Floats:
+        return task_cube(cohort, self.table(cohort), self.tasks_, self.features_)

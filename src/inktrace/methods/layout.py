@@ -12,8 +12,14 @@ from inktrace.recording import Floats
 
 
 def feature_cube(cohort: Cohort, tasks: Sequence[str], names: Sequence[str]) -> Floats:
-    """`[task, participant, feature]`, with repeats and visits averaged and NaN for whatever is absent."""
-    table = cohort.features()
+    return task_cube(cohort, cohort.features(), tasks, names)
+
+
+def task_cube(cohort: Cohort, table: pd.DataFrame, tasks: Sequence[str], names: Sequence[str]) -> Floats:
+    """`[task, participant, column]` from a row for each record, with repeats and visits averaged.
+
+    Whatever is absent is NaN.
+    """
     values = (table if list(table.columns) == list(names) else table.reindex(columns=list(names))).to_numpy()
     task_of = pd.Index(tasks).get_indexer(cohort.records["task"])
     known = task_of >= 0

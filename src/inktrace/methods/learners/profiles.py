@@ -1,0 +1,83 @@
+"""A classifier of people by their features across tasks, some of which may be missing."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from inktrace.errors import InktraceError
+from inktrace.methods.base import Component
+from inktrace.methods.learners import Labels, inner_folds, sigmoid, similarity
+from inktrace.methods.learners.normal_scores import NormalScores
+from inktrace.methods.learners.ridge import RidgeBlend
+from inktrace.recording import Floats
+
+KERNELS = ("linear", "profile")
+
+
+@dataclass
+class ProfileClassifier(Component):
+    """Normal scores, two kernels and a blend of ridge classifiers, on `[task, participant, feature]`.
+
+    A missing score becomes the person's mean over their other tasks. The profile kernel also gets noise of
+    the usual size there, or people with missing tasks would look unusually even and it would learn that.
+    Everyone is compared with at most `landmarks` training people, so time grows in line with the cohort.
+    """
+
+    seed: int = 0
+    landmarks: int = 256
+
+    def fit(self, cube: Floats, labels: Labels) -> Self:
+        present = ~np.isnan(cube).all(axis=(0, 2))
+        if np.bincount(labels[present], minlength=2).min() < 2:
+            raise InktraceError("Fewer than two training people of a class have any features. Add people.")
+        cube, labels = (cube, labels) if present.all() else (cube[:, present], labels[present])
+        self.scores_ = NormalScores().fit(cube, labels)
+        used = ~np.isnan(self.scores_.knots_[..., 0]).T
+        if not used.any():
+            raise InktraceError(
+                "No feature both varies between people and is known for patients and controls alike. "
+                "Check that both groups did the same tasks."
+            )
+        self.features_ = np.flatnonzero(used.any(axis=1))
+        scores = self.scores_.transform(cube)[self.features_]
+        own, counts = _own_means(scores)
+        # Against the mean of a person's other tasks, as a missing one would be.
+        residuals = scores - (own * (counts + 1) - scores) / np.maximum(counts, 1)
+        squares, known = np.nansum(residuals**2, axis=2), (~np.isnan(scores)).sum(axis=2)
+        self.used_ = used[self.features_]
+        spreads = np.sqrt(squares / np.maximum(known, 1)).astype(np.float32)[..., None]
+        random = np.random.default_rng(self.seed)
+        self.noise_ = spreads * random.standard_normal(spreads.shape, np.float32)
+        noise = spreads * random.standard_normal(scores.shape, np.float32)
+        plain, noisy = self._filled(scores, own), self._filled(scores, own + noise)
+        places = inner_folds(labels, len(labels), self.seed)
+        chosen = np.flatnonzero(places * self.landmarks % len(labels) < self.landmarks)
+        self.plain_, self.noisy_ = (np.take(filled, chosen, axis=2) for filled in (plain, noisy))
+        kernels = [similarity.linear(plain, self.plain_), similarity.profile(noisy, self.noisy_)]
+        self.blend_ = RidgeBlend().fit(kernels, chosen, labels)
+        self.held_out_ = np.full(len(present), np.nan)
+        self.held_out_[present] = self.blend_.held_out_
+        return self
+
+    def predict_proba(self, cube: Floats) -> Floats:
+        """One noise pattern and its opposite serve everyone, so no one's result depends on another's."""
+        scores = self.scores_.transform(cube)[self.features_]
+        own, counts = _own_means(scores)
+        if scores.shape[:2] != self.noisy_.shape[:2]:
+            raise ValueError("the landmarks do not match the features")
+        both = np.concatenate([self._filled(scores, own + sign * self.noise_) for sign in (1, -1)], axis=2)
+        profile = sum(np.split(similarity.profile(both, self.noisy_), 2)) / 2
+        logits = self.blend_.logits([similarity.linear(self._filled(scores, own), self.plain_), profile])
+        return np.where(counts.any(axis=(0, 1)), sigmoid(logits), 0.5)
+
+    def _filled(self, scores: np.ndarray, guesses: np.ndarray) -> np.ndarray:
+        return np.ascontiguousarray(np.where(np.isnan(scores), guesses * self.used_[..., None], scores))
+
+
+def _own_means(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each person's mean score on a feature over their tasks, drawn toward 0, and their number of tasks."""
+    counts = (~np.isnan(scores)).sum(axis=1, keepdims=True, dtype=np.float32)
+    return np.nansum(scores, axis=1, keepdims=True) / (counts + 1), counts

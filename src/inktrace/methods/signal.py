@@ -1,0 +1,40 @@
+"""A method on the raw time series."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+
+from inktrace.cohort import Cohort
+from inktrace.cohort.contents import Measure
+from inktrace.errors import InktraceError
+from inktrace.extraction.convolutions import NAMES, convolution_values
+from inktrace.methods.default import Default
+
+
+@dataclass(kw_only=True)
+class Signal(Default):
+    """The default's classifier on the pooled outputs of random convolution kernels."""
+
+    summary: ClassVar[str] = (
+        "Random convolution kernels on the raw velocity, pressure, altitude and pen state, with no "
+        "segmentation, under the default's ridge classifiers."
+    )
+
+    def check(self, cohort: Cohort) -> list[str]:
+        if cohort.kind != "recordings":
+            raise InktraceError(
+                f"{cohort.name} is a table, and this method needs the pen recordings. Use 'default'."
+            )
+        return []
+
+    def measures(self, cohort: Cohort) -> tuple[Measure, ...]:
+        return (convolution_values,) if cohort.kind == "recordings" else ()
+
+    def table(self, cohort: Cohort) -> pd.DataFrame:
+        return pd.DataFrame(
+            np.reshape(cohort.measured(convolution_values), (-1, len(NAMES))), columns=list(NAMES)
+        )
