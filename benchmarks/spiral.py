@@ -1,9 +1,10 @@
 """The spiral study from a cold cache, beside the same study written plainly.
 
 The plain one draws with Pillow, makes one forward pass for each view and runs `GridSearchCV` on the full
-descriptors, with the same canvases, network, grid and folds. It does the same work for each of six images
-in each sampling, so one such piece is timed and multiplied; `--whole-sampling` times all six. It is spared
-the joined descriptors, the votes and the intervals. `--people N` reports the peak memory of N simulated people.
+descriptors, with the same canvases, network, grid and folds. All samplings are the same size, so the first
+is timed and multiplied. It is spared the votes, the choice of a setting and the intervals.
+
+`--people N` reports the time and peak memory of the study on N simulated people instead.
 """
 
 from __future__ import annotations
@@ -12,8 +13,7 @@ import argparse
 import os
 import resource
 import tempfile
-import time
-from collections.abc import Sequence
+from itertools import chain
 from unittest.mock import patch
 
 import numpy as np
@@ -53,25 +53,26 @@ def pillow_drawing(canvas: Canvas, track: Track) -> np.ndarray:
     return np.asarray(image)
 
 
-def plain_sampling(cohort: Cohort, images: Sequence[tuple[str, ...]], layers: slice) -> float:
-    """The seconds that the plain study takes for these images of the first sampling."""
-    network = timm.create_model(BACKBONE, pretrained=True, features_only=True).eval()
+def plain_sampling(cohort: Cohort, network: torch.nn.Module, layers: slice) -> None:
     mean, sd = (torch.tensor(network.pretrained_cfg[key]).view(3, 1, 1) for key in ("mean", "std"))
     split = balanced_samplings(cohort, 1)[0]
     train, tracks = cohort.subset(split.train), cohort.subset(split.train + split.test).measured(track_of)
     folds, count = PredefinedSplit(inner_folds(train.labels, 5, 0)), len(train)
-    start = time.perf_counter()
-    for views in images:
-        canvases = [fit_canvas(view, tracks[:count]) for view in views]
-        pixels = torch.tensor(np.array([[pillow_drawing(c, track) for c in canvases] for track in tracks]))
+    drawn = {
+        canvas.view: np.array([pillow_drawing(canvas, track) for track in tracks])
+        for canvas in (fit_canvas(view, tracks[:count]) for view in VIEWS)
+    }
+    descriptors = {}
+    for views in IMAGES:
+        pixels = torch.tensor(np.stack([drawn[view] for view in views], axis=1))
         with torch.inference_mode():
             maps = network((pixels / 255 - mean) / sd)
         maps = [torch.nn.functional.avg_pool2d(m, 2) if m[0].numel() > MAX_VALUES else m for m in maps]
-        for layer in [*maps, maps[-1].mean((2, 3))][layers]:
-            rows = layer.flatten(1).double().numpy()
-            grid = {"C": COSTS, "gamma": np.array(WIDTHS) / pdist(rows[:count], "sqeuclidean").mean()}
-            GridSearchCV(SVC(), grid, cv=folds).fit(rows[:count], train.labels).predict(rows[count:])
-    return time.perf_counter() - start
+        descriptors[views] = [m.flatten(1).double().numpy() for m in [*maps, maps[-1].mean((2, 3))][layers]]
+    joined = map(np.hstack, zip(*(descriptors[view,] for view in BEST_VIEWS), strict=True))
+    for rows in chain(*descriptors.values(), joined):
+        grid = {"C": COSTS, "gamma": np.array(WIDTHS) / pdist(rows[:count], "sqeuclidean").mean()}
+        GridSearchCV(SVC(), grid, cv=folds).fit(rows[:count], train.labels).predict(rows[count:])
 
 
 def cold_study(cohort: Cohort, quick: bool) -> float:
@@ -83,20 +84,18 @@ def cold_study(cohort: Cohort, quick: bool) -> float:
         return best_of(1, lambda: spiral.run(cohort, quick=quick, backbone=BACKBONE, runner=Runner(jobs=1)))
 
 
-def run(quick: bool = False, whole_sampling: bool = False) -> list[Row]:
+def run(quick: bool = False) -> list[Row]:
     """`quick` only shows that the benchmark works: two samplings, and the baseline's smallest layer."""
     cohort = load_cohort(real_data("uci-spiral"), pattern="{label}/{participant}.txt").only(["static-spiral"])
     cohort = cohort.subset(cohort.records["participant"])
-    timm.create_model(BACKBONE, pretrained=True)  # Downloads the weights before the clock starts.
+    network = timm.create_model(BACKBONE, pretrained=True, features_only=True).eval()
     samplings = spiral.QUICK_SAMPLINGS if quick else spiral.SAMPLINGS
-    timed = IMAGES if whole_sampling else IMAGES[1:2]
     with one_thread():
         seconds = cold_study(cohort, quick)
-        plain = plain_sampling(cohort, timed, slice(-1, None) if quick else slice(None))
+        plain = best_of(1, lambda: plain_sampling(cohort, network, slice(-1 if quick else 0, None)))
     job = f"Spiral study, {len(cohort)} UCI spirals, ResNet-18, {samplings} samplings, cold cache, one core"
-    pieces = len(IMAGES) * samplings
-    baseline = f"Pillow and GridSearchCV ({len(timed)} of {pieces} equal pieces timed, then scaled)"
-    return [Row(job, seconds, baseline, plain * pieces / len(timed), None if quick else 20)]
+    baseline = f"Pillow and GridSearchCV (one sampling, times {samplings})"
+    return [Row(job, seconds, baseline, plain * samplings, None if quick else 20)]
 
 
 def large(people: int) -> Row:
@@ -107,7 +106,6 @@ def large(people: int) -> Row:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--whole-sampling", action="store_true")
     parser.add_argument("--people", type=int)
     given = parser.parse_args()
-    print(large(given.people) if given.people else run(whole_sampling=given.whole_sampling)[0])
+    print(large(given.people) if given.people else run()[0])

@@ -38,7 +38,7 @@ def spiral(random, press, **channels):
         "pressure": press + 10 * random.normal(size=300),
         "altitude": np.full(300, random.uniform(0.8, 1)),
     }
-    return trace(radius * np.cos(turn), radius * np.sin(turn), **usual | channels)
+    return trace(**{"x": radius * np.cos(turn), "y": radius * np.sin(turn)} | usual | channels)
 
 
 def spiral_cohort(people=18, tasks=("spiral",), seed=0, change=lambda name, task: {}):
