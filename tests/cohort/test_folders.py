@@ -1,4 +1,5 @@
 import pickle
+import sys
 
 import pytest
 from pen_files import as_json, motion, plain, put, svc, workbook
@@ -76,6 +77,12 @@ def test_stray_files_do_no_harm_and_are_named(folder):
     cohort = load_cohort(folder, ignore="practice*")
     assert cohort.digest() == clean
     assert all(name in " ".join(cohort.notes) for name in [*strays, "out/", "007/practice.svc"])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse to make such a name")
+def test_a_name_that_is_not_utf8_is_named(folder):
+    with pytest.raises(InktraceError, match=r"(?s)not UTF-8.*Ren"):
+        load_cohort(put(folder, {"Ren\udce9/t2.svc": PEN}))
 
 
 def test_every_unmatched_person_is_named_at_once(folder):

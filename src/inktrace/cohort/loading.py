@@ -25,6 +25,7 @@ from inktrace.io import archives, reading
 from inktrace.io.sheets import SHEET_SUFFIXES, NoHeaderError, Sheet
 
 LABEL_SHEET = re.compile(r"(participants|labels)\.(csv|tsv|xlsx|xls|ods)", re.IGNORECASE)
+_UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 def as_cohort(cohort: Cohort | PathLike, **options: Any) -> Cohort:
@@ -126,6 +127,8 @@ def _from_tables(
 
 def _wanted_files(folder: Folder, options: CohortOptions, notes: list[str]) -> list[str]:
     names = sorted(name for name in folder.files() if not name.endswith(".toml"))
+    if garbled := [ascii(name) for name in names if not name.isascii() and _UNDECODED.search(name)]:
+        raise InktraceError(listing(f"{folder.shown}: these names are not UTF-8:", garbled, "Rename them."))
     present = set(names)
     reports = (name.removesuffix("report.html") for name in names if name.endswith("/report.html"))
     results = tuple(inside for inside in reports if inside + "results.json" in present)

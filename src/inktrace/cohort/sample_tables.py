@@ -24,8 +24,9 @@ _VAGUE = ("id", "name", "code", "pid", "sid", "recordid")
 
 def holds_samples(table: Sheet, options: CohortOptions) -> bool:
     """Whether the rows are pen samples, rather than features that happen to be named x and y."""
-    timed = options.rate_hz or match_columns(table.names, {"time": SPELLINGS["time"]}, options.columns)
-    return bool(timed) and delimited.has_positions(table.names, options)
+    channels = {role: SPELLINGS[role] for role in ("time", "pen", "pressure")}
+    of_a_pen = options.rate_hz or match_columns(table.names, channels, options.columns)
+    return bool(of_a_pen) and delimited.has_positions(table.names, options)
 
 
 def holds_several(table: Sheet, options: CohortOptions) -> bool:

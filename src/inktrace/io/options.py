@@ -13,8 +13,8 @@ class ReadOptions(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     format: Format | None = None
-    rate_hz: float | None = Field(None, ge=1, le=10_000)
-    mm_per_unit: float | None = Field(None, gt=0)
+    rate_hz: float | None = Field(default=None, ge=1, le=10_000)
+    mm_per_unit: float | None = Field(default=None, gt=0)
     swap_xy: bool = False
     flip_y: bool = False
     time_unit: Literal["s", "ms", "us", "ns"] | None = None

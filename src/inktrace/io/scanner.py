@@ -1,6 +1,8 @@
 """The compiled loop that turns rows of numbers into arrays. General CSV readers take most of the
 time that all of a recording's features may take, and they refuse trailing or doubled spaces."""
 
+# Numba needs integers of stated width, which mypy takes for another type than int.
+# mypy: disable-error-code="assignment, arg-type"
 # ruff: noqa: SIM109 - Numba compiles `in` to a loop, and these comparisons are the hot path.
 
 import numpy as np

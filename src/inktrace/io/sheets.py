@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,16 +13,17 @@ import pyarrow.compute as pc
 
 from inktrace.errors import InktraceError, listing
 from inktrace.io import limits, workbooks
+from inktrace.io.cells import find_cells
 from inktrace.io.decimals import comma_is_decimal
-from inktrace.io.header import SPACE, Accepts, find_header
+from inktrace.io.header import Accepts
 from inktrace.io.options import ReadOptions
-from inktrace.io.text import as_utf8, read_bytes
+from inktrace.io.text import read_bytes
 from inktrace.recording import Floats
 
 MISSING = ("", "na", "n/a", "n.a.", "nan", "null", "none", "#n/a", "-", "–", "—", "?", ".")  # noqa: RUF001
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?$"
 _LIKE_A_NUMBER = r"^[^\pL\pN]{0,2}\pN[\pN\pZ.,']*([eE][-+]?\d+)?([^\pL\pN]{0,2}|\pZ[\pL/]{1,5})$"
-_SPARE_COLUMNS = 8
+_LARGEST = 1e100
 SHEET_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", *workbooks.SUFFIXES)
 
 
@@ -42,6 +42,9 @@ class Sheet:
 
     def numbers(self, columns: Sequence[int]) -> Floats:
         """These columns as `[row, column]`, NaN where empty. Other text is an error that names the cell."""
+        plain = [_plain_numbers(self._text([column])) for column in columns]
+        if all(values is not None for values in plain):
+            return np.array(plain).T
         text = self._text(columns)
         text = pc.if_else(pc.is_in(pc.utf8_lower(text), pa.array(MISSING)), None, text)
         if not pc.all(pc.string_is_ascii(text)).as_py():
@@ -54,7 +57,7 @@ class Sheet:
         wrong = np.flatnonzero(pc.invert(pc.match_substring_regex(text, _NUMBER)).fill_null(False))
         if len(wrong) == 0:
             values = pc.cast(text, pa.float64()).to_numpy(zero_copy_only=False)
-            wrong = np.flatnonzero(np.abs(values) > 1e100)
+            wrong = np.flatnonzero(np.abs(values) > _LARGEST)
         if len(wrong):
             places = [self._place(int(cell), columns) for cell in wrong[:30]]
             more = [f"and {len(wrong) - 30} more"] if len(wrong) > 30 else []
@@ -76,20 +79,18 @@ class Sheet:
 
     def numeric_columns(self, columns: Sequence[int]) -> list[int]:
         """Those where most filled cells look like numbers, so that the rest are slips rather than words."""
-        if not columns:
-            return []
-        text = self._text(columns)
-        filled = pc.invert(pc.is_in(pc.utf8_lower(text), pa.array(MISSING)))
-        numeric = pc.match_substring_regex(text, _LIKE_A_NUMBER)
-        filled, numeric = (
-            np.asarray(mask).reshape(len(columns), -1).sum(axis=1) for mask in (filled, numeric)
-        )
-        return [column for column, mostly in zip(columns, 2 * numeric >= filled, strict=True) if mostly]
+        return [column for column in columns if self._is_numeric(self._text([column]))]
+
+    @staticmethod
+    def _is_numeric(text: pa.ChunkedArray) -> bool:
+        if _plain_numbers(text) is not None:
+            return True
+        filled = text.filter(pc.invert(pc.is_in(pc.utf8_lower(text), pa.array(MISSING))))
+        return 2 * (pc.sum(pc.match_substring_regex(filled, _LIKE_A_NUMBER)).as_py() or 0) >= len(filled)
 
     def _text(self, columns: Sequence[int]) -> pa.ChunkedArray:
-        table = pa.Table.from_pandas(self.cells[list(columns)], preserve_index=False)
-        chunks = [chunk.cast(pa.large_string()) for column in table.columns for chunk in column.chunks]
-        return pa.chunked_array(chunks, pa.large_string())
+        arrays = pa.table({str(column): self.cells[column].array for column in columns}).columns
+        return pa.chunked_array([chunk for array in arrays for chunk in array.chunks], pa.large_string())
 
     def _without_commas(self, text: pa.ChunkedArray, columns: Sequence[int]) -> pa.ChunkedArray:
         def first(pattern: str) -> str:
@@ -121,92 +122,48 @@ def read_sheet(path: Path, accepts: Accepts, wanted: str, options: ReadOptions, 
 
 
 def parse_sheet(data: bytes, source: str, accepts: Accepts, wanted: str, options: ReadOptions) -> Sheet:
-    if source.lower().endswith(workbooks.SUFFIXES):
-        found = _from_workbook(data, source, accepts, options)
-    elif source.lower().endswith(".parquet"):
-        found = _from_parquet(data, source, accepts)
-    else:
-        found = _from_text(as_utf8(data, source), source, accepts)
+    found = find_cells(data, source, accepts, options.sheet)
     if found is None:
         raise NoHeaderError(
             f"{source}: no header with {wanted} was found in its first {limits.HEADER_LINES} lines."
         )
-    names, cells = found
-    stacked = pd.Series(cells.to_numpy(object).ravel(order="F"), dtype="str").str.strip()
-    # A leading apostrophe is how spreadsheets, and our own CSV files, keep a formula-like ID as text.
-    stacked = stacked.str.replace(r"^'([-=+@])", r"\1", regex=True)
-    filled = (stacked != "").to_numpy().reshape(cells.shape, order="F")
-    names = [*names, *[""] * (cells.shape[1] - len(names))]
-    length = len(cells)
+    columns, named = found.columns, len(found.names)
+    for position, column in enumerate(columns):
+        columns[position] = _trimmed(column)
+    filled = np.array([np.asarray(pc.binary_length(column)) > 0 for column in columns], ndmin=2)
     # Tables that were pasted together repeat their header.
-    is_name = stacked.to_numpy().reshape(cells.shape, order="F")[:, : len(found[0])] == np.array(
-        found[0], object
-    )
-    rows = filled.any(axis=1) & ~is_name.all(axis=1)
+    is_header = [np.asarray(pc.equal(c, name)) for c, name in zip(columns, found.names, strict=False) if name]
+    rows = filled.any(axis=0) & ~np.all(is_header, axis=0)
     if not rows.any():
         raise InktraceError(f"{source}: has a header and no rows under it.")
-    if filled[:, len(found[0]) :].any():
-        line = cells.index[filled[:, len(found[0]) :].any(axis=1)][0]
+    if filled[named:].any():
+        line = found.first_line + filled[named:].any(axis=0).argmax()
         raise InktraceError(
             f"{source}, line {line}: has more values than the header has names. "
             "Correct that line; with decimal commas, separate the values by semicolons."
         )
-    kept = [column for column, name in enumerate(names) if name or filled[rows, column].any()]
-    columns = {new: stacked.array[old * length : (old + 1) * length] for new, old in enumerate(kept)}
-    tidy = pd.DataFrame(columns, index=cells.index)
+    kept = [column for column, name in enumerate(found.names) if name or filled[column, rows].any()]
+    arrays = {new: pd.array(columns[old], dtype="str") for new, old in enumerate(kept)}
+    cells = pd.DataFrame(arrays, index=pd.RangeIndex(len(rows)) + found.first_line, copy=False)
     return Sheet(
-        source, [names[column] for column in kept], tidy if rows.all() else tidy[rows], options.decimal
+        source, [found.names[c] for c in kept], cells if rows.all() else cells[rows], options.decimal
     )
 
 
-def _from_text(data: bytes, source: str, accepts: Accepts) -> tuple[list[str], pd.DataFrame] | None:
-    header = find_header(data, accepts)
-    if header is None:
+def _trimmed(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    column = pc.utf8_trim_whitespace(column)
+    # A leading apostrophe is how spreadsheets, and our own CSV files, keep a formula-like ID as text.
+    if pc.any(pc.starts_with(column, "'")).as_py():
+        return pc.replace_substring_regex(column, r"^'([-=+@])", r"\1")
+    return column
+
+
+def _plain_numbers(text: pa.ChunkedArray) -> Floats | None:
+    """The values, if every cell is empty or a number as programs write them."""
+    try:
+        values = pc.cast(pc.if_else(pc.equal(text, ""), None, text), pa.float64()).to_numpy(
+            zero_copy_only=False
+        )
+    except pa.ArrowInvalid:
         return None
-    width = len(header.names) + _SPARE_COLUMNS
-    if width * data.count(b"\n") > limits.CELLS:
-        raise InktraceError(f"{source}: has over {limits.CELLS:,} cells. Save one file for each task.")
-    separator = r"\s+" if header.separator == SPACE else header.separator
-    # Empty lines stand in for those above, so that rows and pandas' own errors keep the file's line numbers.
-    padding = ("x" + f"{header.separator}x" * (width - 1) + "\n" * header.line).encode()
-    try:
-        cells = pd.read_csv(
-            io.BytesIO(padding + data[header.end :]),
-            sep=separator,
-            header=None,
-            dtype=object,
-            na_filter=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-        )
-    except ValueError as error:
-        raise InktraceError(
-            f"{source}: its rows do not line up with its header ({str(error).strip()}). Correct that line."
-        ) from error
-    cells.index += 1
-    return header.names, cells.iloc[header.line :]
-
-
-def _from_workbook(
-    data: bytes, source: str, accepts: Accepts, options: ReadOptions
-) -> tuple[list[str], pd.DataFrame] | None:
-    found = {}
-    for name, rows in workbooks.worksheets(data, source, options.sheet):
-        top = next((n for n, row in enumerate(rows[: limits.HEADER_LINES], 1) if accepts(row)), None)
-        if top is not None:
-            found[name] = rows[top - 1], pd.DataFrame(rows[top:], range(top + 1, len(rows) + 1), dtype=object)
-    if len(found) > 1:
-        raise InktraceError(
-            f"{source}: several worksheets could be meant ({', '.join(found)}). Pick one with --sheet."
-        )
-    return next(iter(found.values()), None)
-
-
-def _from_parquet(data: bytes, source: str, accepts: Accepts) -> tuple[list[str], pd.DataFrame] | None:
-    try:
-        table = pd.read_parquet(io.BytesIO(data))
-    except (pa.ArrowException, OSError) as error:
-        raise InktraceError(f"{source}: is not a readable Parquet file. Export it again.") from error
-    names = [str(name) for name in table.columns]
-    cells = table.astype("str").fillna("").set_axis(range(2, len(table) + 2))
-    return (names, cells) if accepts(names) else None
+    return None if (np.abs(values) > _LARGEST).any() else values

@@ -126,7 +126,8 @@ def _points(text: str, required: int, width: int, place: str) -> Floats:
     change = [0.0] * width
     points = []
     for number, point in enumerate(text.strip().rstrip(",").split(","), 1):
-        tokens, at = [], 0
+        tokens: list[tuple[str, ...]] = []
+        at = 0
         while len(tokens) < width and (found := _VALUE.match(point, at)):
             tokens.append(found.groups())
             at = found.end()
