@@ -1,12 +1,11 @@
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist, pdist
-from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, PredefinedSplit, cross_val_predict
 from sklearn.svm import SVC
 
 from inktrace.images.descriptors import squared_distances
-from inktrace.methods.spiral_svm import COSTS, WIDTHS, Svm, calibrate, inner_accuracy, linear_svm
+from inktrace.methods.spiral_svm import COSTS, WIDTHS, Svm, inner_accuracy, linear_svm
 
 
 def problem(seed, controls, patients):
@@ -67,23 +66,3 @@ def test_the_linear_machine_is_a_linear_svc():
     expected = svc.fit(scale * train, labels).decision_function(scale * test)
     assert offset - cdist(test, train, "sqeuclidean") @ weights == pytest.approx(expected, abs=0.01)
     assert held_out == pytest.approx(inner, abs=0.01)
-
-
-@pytest.mark.parametrize("shift", [False, True])
-def test_calibration_is_balanced_logistic_regression_on_smoothed_targets(shift):
-    labels = np.repeat([0, 1], [10, 30])
-    decisions = np.random.default_rng(0).normal(labels - 0.2)
-    targets, weights = np.where(labels, 31 / 32, 1 / 12), np.where(labels, 1, 3)
-    reference = LogisticRegression(C=np.inf, fit_intercept=shift, tol=1e-9).fit(
-        np.tile(decisions, 2)[:, None],
-        np.repeat([1, 0], 40),
-        np.r_[weights * targets, weights * (1 - targets)],
-    )
-    expected = (reference.coef_.item(), reference.intercept_.item())
-    assert calibrate(decisions, labels, shift=shift) == pytest.approx(expected, abs=1e-4)
-
-
-def test_calibration_never_turns_decisions_around():
-    slope, intercept = calibrate(np.array([1.0, 1, -1, -1]), np.array([0, 0, 1, 1]), shift=True)
-    assert 0 < slope < 0.1
-    assert intercept == 0

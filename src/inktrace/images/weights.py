@@ -7,6 +7,7 @@ import logging
 import re
 import sys
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -66,7 +67,7 @@ def _timm(name: str, weights: str | None) -> nn.Module:
     size = dinov2 and (dinov2[1] or "small")
     model = f"vit_{size}_patch14_dinov2.lvd142m" if size else name.removeprefix("timm/")
     try:
-        config = timm.models.get_pretrained_cfg(model, allow_unregistered=False)
+        config: Any = timm.models.get_pretrained_cfg(model, allow_unregistered=False)
     except RuntimeError:
         raise UsageError(
             f"There is no backbone '{name}'. Choose alexnet, dinov2-small, dinov2-base, dinov2-large, or a "
@@ -74,7 +75,7 @@ def _timm(name: str, weights: str | None) -> nn.Module:
         ) from None
     repository = f"facebook/dinov2-{size}" if size else config.hf_hub_id
     state = _in_timm_layout(_read(weights or _download(name, repository)))
-    sized = {"img_size": SIZE_PX} if "dinov2" in model else {}
+    sized: dict[str, Any] = {"img_size": SIZE_PX} if "dinov2" in model else {}
     network = timm.create_model(model, num_classes=0, **sized)
     # timm's own loader lets a file with missing layers pass, which would leave those layers random.
     adapt = getattr(sys.modules[type(network).__module__], "checkpoint_filter_fn", None)
@@ -82,7 +83,8 @@ def _timm(name: str, weights: str | None) -> nn.Module:
         missing, extra = network.load_state_dict(adapt(state, network) if adapt else state, strict=False)
     except (RuntimeError, KeyError, AssertionError, ValueError) as error:
         raise _misfit(weights, name) from error
-    if missing or not all(key.startswith(config.classifier or "head") for key in extra):
+    head = config.classifier if isinstance(config.classifier, tuple | list) else [config.classifier or "head"]
+    if missing or not all(key.startswith((*head, "head")) for key in extra):
         raise _misfit(weights, name)
     return network
 
@@ -114,7 +116,9 @@ def _read(weights: str) -> State:
             f"{weights}: cannot be read ({error.strerror or error}). Give the backbone's file with --weights."
         ) from error
     try:
-        state = load(data) if data[8:9] == b"{" else torch.load(io.BytesIO(data), "cpu", weights_only=True)
+        state: Any = (
+            load(data) if data[8:9] == b"{" else torch.load(io.BytesIO(data), "cpu", weights_only=True)
+        )
         state = state.get("state_dict", state)
         return {key.removeprefix("module."): value.detach() for key, value in state.items()}
     except Exception as error:  # Each kind of damage fails in its own way inside the two readers.

@@ -15,7 +15,8 @@ from inktrace.images.render import Canvas
 from inktrace.images.tracks import Track, track_of
 from inktrace.methods.base import Component, Method
 from inktrace.methods.learners import inner_folds, mean_by, sigmoid
-from inktrace.methods.spiral_svm import Ints, calibrate, linear_svm
+from inktrace.methods.learners.ridge import calibrate
+from inktrace.methods.spiral_svm import Ints, linear_svm
 from inktrace.methods.spiral_tasks import drawn_tasks, unrecorded
 from inktrace.recording import Floats
 
@@ -138,7 +139,7 @@ class Spiral(Method):
             )
         scores = _fuse(opinions, len(cohort))
         judged = ~np.isnan(scores)
-        self.slope_, self.intercept_ = calibrate(scores[judged], labels[judged], shift=True)
+        self.slope_, self.intercept_ = calibrate(scores[judged], labels[judged])
         self.held_out_ = sigmoid(self.slope_ * scores + self.intercept_)
         self.tasks_ = list(dict.fromkeys(expert.task for expert in self.experts_))
         self.digest_, self.layer_ = backbone.digest, backbone.taps[tap]

@@ -14,7 +14,6 @@ from numba import njit
 from numpy.typing import NDArray
 
 from inktrace.methods.base import Component
-from inktrace.methods.learners import balanced_weights, sigmoid
 from inktrace.recording import Floats
 
 Ints = NDArray[np.int64]
@@ -28,8 +27,6 @@ Small cohorts tie often and the first setting wins, so both start from the custo
 
 _TOLERANCE = 1e-3
 _MAX_STEPS = 10_000_000
-_SIGMOID_STEPS = 2000
-_LEAST_SLOPE = 0.05
 
 
 @dataclass
@@ -70,26 +67,6 @@ def linear_svm(distances: Floats, labels: Ints, folds: Ints) -> tuple[Floats, fl
     kernel = 1 - distances / scale
     (weights,), (offset,) = _solve(kernel, signs, np.arange(len(signs)), np.ones(1))
     return weights / scale, float(offset), _held_out(kernel, signs, folds, np.ones(1))[0]
-
-
-def calibrate(decisions: Floats, labels: Ints, *, shift: bool) -> tuple[float, float]:
-    """Platt's sigmoid for equally common classes, as a slope and an intercept.
-
-    The slope stays positive, so without `shift` a probability is on the same side of 0.5 as its decision.
-    """
-    sizes = np.bincount(labels)[labels]
-    targets, weights = np.where(labels, sizes + 1, 1) / (sizes + 2), balanced_weights(labels)
-    spread = float(np.sqrt(np.mean(decisions**2))) or 1.0
-    design = np.column_stack([decisions / spread, np.full(len(labels), float(shift))])
-    # A quarter bounds the sigmoid's curvature, so every one of these steps goes downhill.
-    step = np.linalg.pinv((design.T * weights) @ design / 4) @ (design.T * weights)
-    line = np.zeros(2)
-    for _ in range(_SIGMOID_STEPS):
-        change = step @ (targets - sigmoid(design @ line))
-        line += change
-        if abs(change).max() < 1e-7:
-            break
-    return max(float(line[0]), _LEAST_SLOPE) / spread, float(line[1]) if line[0] > _LEAST_SLOPE else 0.0
 
 
 def mean_distance(distances: Floats) -> float:

@@ -24,14 +24,14 @@ def sheet(
     figure = new_figure(12, 8.6)
     unscaled = "" if recording.length_unit == "mm" else " (lengths in device units)"
     figure.suptitle(plain(title) + unscaled, color=INK)
-    top, bottom = figure.subfigures(2, 1, height_ratios=(1, 2.1))
+    top, bottom = figure.subfigures(2, 1, squeeze=False, height_ratios=(1, 2.1))[:, 0]
     length = "mm" if recording.length_unit == "mm" else "units"
     for axes, canvas in zip(top.subplots(1, len(canvases), squeeze=False)[0], canvases, strict=True):
         axes.imshow(canvas.draw(track), cmap="gray", vmin=0, vmax=255)
         axes.set(xticks=[], yticks=[])
         axes.set_title(plain(track.label(canvas.view)), fontsize=10, color=INK)
         axes.set_xlabel(_range(canvas, track, length), fontsize=8.5, color=INK)
-    left, right = bottom.subfigures(1, 2, width_ratios=(1, 1.3))
+    left, right = bottom.subfigures(1, 2, squeeze=False, width_ratios=(1, 1.3))[0]
     _strokes(left.subplots(), recording, segmentation)
     _signals(right, recording, length)
     return figure

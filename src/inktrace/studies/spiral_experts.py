@@ -23,7 +23,8 @@ from inktrace.images.render import Canvas
 from inktrace.images.tracks import track_of
 from inktrace.methods.base import Method
 from inktrace.methods.learners import inner_folds, sigmoid
-from inktrace.methods.spiral_svm import Ints, Svm, calibrate, inner_accuracy
+from inktrace.methods.learners.ridge import calibrate
+from inktrace.methods.spiral_svm import Ints, Svm, inner_accuracy
 from inktrace.recording import Floats
 
 if TYPE_CHECKING:
@@ -146,7 +147,8 @@ class Panel(Method):
             canvases = [self.setup.canvases(cohort, views) for views in expert.images]
             records, labels = cohort.records.index, cohort.labels
             svm = Svm().fit(self._distances(cohort, canvases, expert.tap, records), labels, folds)
-            slope, _ = calibrate(svm.held_out_, labels, shift=False)
+            # Mirrored data leaves no intercept, so a probability never contradicts the SVM's decision.
+            slope, _ = calibrate(np.r_[svm.held_out_, -svm.held_out_], np.r_[labels, 1 - labels])
             return _Trained(svm, slope, canvases, expert.tap, records)
 
         return cohort.memo((self.setup, expert, self.seed), train)
