@@ -109,8 +109,8 @@ def _on_s3(address: str) -> Path:
     bucket, _, key = address.partition("/")
     if ":" in bucket or "@" in bucket or re.search(r"[?&](X-Amz-|AWSAccessKeyId=|Signature=)", address, re.I):
         raise UsageError(
-            "An s3:// address holds a bucket and a path, and no credentials or server. Write s3://BUCKET/PATH, "
-            f"and set AWS_ENDPOINT_URL, {_AWS_SETTINGS}."
+            "An s3:// address holds a bucket and a path, and no credentials or server. "
+            f"Write s3://BUCKET/PATH, and set AWS_ENDPOINT_URL, {_AWS_SETTINGS}."
         )
     if not re.fullmatch(r"[\w.-]{1,255}", bucket, re.ASCII):
         raise UsageError(f"s3://{bucket}: is not the name of a bucket. Write s3://BUCKET/PATH.")
@@ -118,7 +118,7 @@ def _on_s3(address: str) -> Path:
     from upath import UPath
 
     # Nothing secret goes into the path, which is sent to workers: each process reads its own AWS settings.
-    # A kept listing could hide a changed file, and a second request for each small file would halve the speed.
+    # A kept listing could hide a changed file, and downloads in parts cost each file a second request.
     path = UPath(
         f"s3://{bucket}/{key}",
         use_listings_cache=False,
@@ -142,9 +142,11 @@ def _ask_bucket(path: Any, bucket: str, key: str) -> None:
         raise InktraceError(f"{path}: there is no bucket '{bucket}'. Check its name, or create it.") from None
     except PermissionError:
         raise InktraceError(
-            f"{path}: the server refused these credentials, or they may not list the bucket. Check {_AWS_SETTINGS}."
+            f"{path}: the server refused these credentials, or they may not list the bucket. "
+            f"Check {_AWS_SETTINGS}."
         ) from None
     except (OSError, ValueError) as error:
         raise InktraceError(
-            f"{path}: cannot be opened ({without_credentials(str(error))}). Check AWS_ENDPOINT_URL and AWS_DEFAULT_REGION."
+            f"{path}: cannot be opened ({without_credentials(str(error))}). "
+            "Check AWS_ENDPOINT_URL and AWS_DEFAULT_REGION."
         ) from None

@@ -8,6 +8,7 @@ import queue
 import threading
 import time
 import uuid
+import weakref
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import CancelledError
@@ -16,11 +17,12 @@ from pathlib import Path
 from typing import Any
 
 import cloudpickle
+import dask.config
 from distributed import Client, Future, KilledWorker
 from distributed.client import ClosedClientError
 
 from inktrace.compute.store import code_version
-from inktrace.compute.work import Outcome, Pile, portable, run_batch
+from inktrace.compute.work import Batch, Outcome, Pile, portable, run_batch
 from inktrace.errors import InktraceError, UsageError
 
 CONNECT_S = 4
@@ -36,19 +38,28 @@ log = logging.getLogger("inktrace")
 class Parcel:
     """A job's function and shared data. It moves as bytes, and each worker opens it once."""
 
-    def __init__(self, content: bytes, version: str, folder: str) -> None:
-        self.content, self.version, self.folder = content, version, folder
+    def __init__(self, name: str, content: bytes, version: str, folder: str) -> None:
+        self.name, self.content, self.version, self.folder = name, content, version, folder
         self.opened: tuple[Any, Any] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Parcel, (self.content, self.version, self.folder)
+        return Parcel, (self.name, self.content, self.version, self.folder)
 
     def __sizeof__(self) -> int:
         return len(self.content)
 
 
+_held: weakref.WeakValueDictionary[str, Parcel] = weakref.WeakValueDictionary()
+
+
+def hold(parcel: Parcel) -> Parcel:
+    """A worker's own copy. Under a key of its own, Dask does not take it for a spare and drop it."""
+    return _held.setdefault(parcel.name, parcel)
+
+
 def work(parcel: Parcel, batch: bytes) -> bytes:
     """One batch at a time in a process, since PyTorch's seed and the working folder belong to all threads."""
+    parcel = hold(parcel)
     with _one_at_a_time, chdir(parcel.folder) if Path(parcel.folder).is_dir() else nullcontext():
         try:
             if parcel.version != code_version():
@@ -74,11 +85,7 @@ def on_cluster(
         while not workers:
             time.sleep(_POLL_S / 2)
             workers = roster.workers()
-        name = f"inktrace-{uuid.uuid4().hex}"
-        content = cloudpickle.dumps((function, shared))
-        # A task, where scatter would be usual: the scheduler can run a task again if its worker dies.
-        parcel = _submit(client, f"{name}-data", workers[0], Parcel, content, code_version(), str(Path.cwd()))
-        del content
+        job = _Job(client, function, shared, workers[0], gpu)
         pile = Pile(items, len(workers))
         running: dict[Future, str] = {}
         finished: queue.SimpleQueue[Future] = queue.SimpleQueue()
@@ -89,8 +96,7 @@ def on_cluster(
             for depth in (1, 2):
                 for worker in workers:
                     if load[worker] < depth and (depth == 1 or pile.plenty) and (batch := pile.take()):
-                        key = f"{name}-{batch[0][0]}"
-                        future = _submit(client, key, worker, work, parcel, cloudpickle.dumps(batch), gpu=gpu)
+                        future = job.submit(batch, worker)
                         future.add_done_callback(finished.put)
                         running[future] = worker
                         load[worker] += 1
@@ -111,9 +117,30 @@ def on_cluster(
                 raise outcome.error
 
 
-def _submit(client: Client, key: str, worker: str, *call: Any, gpu: bool = False) -> Future:
-    resources = {"GPU": 1} if gpu else None
-    return client.submit(*call, key=key, workers=[worker], allow_other_workers=True, resources=resources)
+class _Job:
+    """Submits tasks that prefer one worker, and go to another if it dies."""
+
+    def __init__(self, client: Client, function: Any, shared: Any, first_worker: str, gpu: bool) -> None:
+        self.client, self.name = client, f"inktrace-{uuid.uuid4().hex}"
+        self.resources = {"GPU": 1} if gpu else None
+        parcel = (self.name, cloudpickle.dumps((function, shared)), code_version(), str(Path.cwd()))
+        # A task, where scatter would be usual: the scheduler can run a task again if its worker dies.
+        self.parcel = self._task("data", first_worker, Parcel, *parcel)
+        self.copies: dict[str, Future] = {}
+
+    def submit(self, batch: Batch, worker: str) -> Future:
+        if worker not in self.copies:
+            self.copies[worker] = self._task(f"copy-{len(self.copies)}", worker, hold, self.parcel)
+        return self._task(f"batch-{batch[0][0]}", worker, work, self.copies[worker], cloudpickle.dumps(batch))
+
+    def _task(self, key: str, worker: str, *call: Any) -> Future:
+        return self.client.submit(
+            *call,
+            key=f"{self.name}-{key}",
+            workers=[worker],
+            allow_other_workers=True,
+            resources=self.resources,
+        )
 
 
 class _Roster:
@@ -168,7 +195,7 @@ class _Roster:
 @contextmanager
 def _connected(address: str) -> Iterator[Client]:
     """A client whose failures come as one message, without Dask's own logs and warnings."""
-    with _quiet():
+    with _quiet(), dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
         try:
             client = Client(address, timeout=CONNECT_S, set_as_default=False)
         except (OSError, ValueError, TypeError, RuntimeError) as error:

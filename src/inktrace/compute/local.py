@@ -148,9 +148,7 @@ class _Team:
                 return
         except (OSError, EOFError):
             if not self.over.is_set():
-                log.warning(
-                    "A worker process ended, and the others take over its work. If memory ran out, lower --jobs."
-                )
+                log.warning("A worker process ended, and others take over. If memory ran out, lower --jobs.")
         except Exception as error:
             if not self.over.is_set():
                 log.warning("A worker process cannot take this work, and the others take over (%s).", error)

@@ -73,7 +73,7 @@ def _claim(target: Path, settings: str) -> None:
     in_use = target.is_dir() and any(not entry.name.startswith(".") for entry in target.iterdir())
     if in_use and not (marker.is_file() and marker.read_bytes() == settings.encode()):
         raise InktraceError(
-            f"{target}: already holds other files, and simulate overwrites nothing. Name a new or empty folder."
+            f"{target}: already holds other files, which are left alone. Name a new or empty folder."
         )
     write_atomically(marker, settings)
 

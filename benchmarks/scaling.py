@@ -1,0 +1,94 @@
+"""Time and peak memory of `features` and `evaluate`, at the stroke paper's size and at ten times that.
+
+The simulated cohorts take 2.3 GB. Set INKTRACE_SCALING to a folder to keep them for the next run.
+"""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+from common import Row
+
+from inktrace.workflows.simulate import simulate
+
+PEOPLE, TASKS = 174, 25
+SLOWEST_RATIO = 12
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    cpu_seconds: float
+    peak_mb: float
+
+
+def cost_of(*arguments: object) -> Cost:
+    """Run a command. Memory is the largest sum of resident sizes in its process tree, read every 50 ms."""
+    start, peak = time.perf_counter(), 0
+    cpu: dict[int, float] = {}
+    command = [sys.executable, "-m", "inktrace", *map(str, arguments)]
+    with psutil.Popen(command, stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                tree = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(member.memory_info().rss for member in tree))
+                cpu.update({member.pid: sum(member.cpu_times()[:2]) for member in tree})
+            time.sleep(0.05)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return Cost(time.perf_counter() - start, sum(cpu.values()), peak / 1e6)
+
+
+def cost_on(cohort: Path, command: str, *options: object) -> Cost:
+    """Each run writes to a new folder, so no fit is answered from an earlier one."""
+    with tempfile.TemporaryDirectory() as out:
+        return cost_of(
+            command, cohort, "--out", f"{out}/f.parquet" if command == "features" else out, *options
+        )
+
+
+@contextmanager
+def cohorts(*sizes: int) -> Iterator[list[Path]]:
+    """Simulated cohorts of these sizes, with the compiled kernels already on disk."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folders = [Path(os.environ.get("INKTRACE_SCALING") or scratch, f"{n}x{TASKS}") for n in sizes]
+        for folder, people in zip(folders, sizes, strict=True):
+            if not (folder / "participants.csv").exists():
+                simulate(folder, people, tasks=TASKS)
+        cost_on(simulate(Path(scratch, "warm-up"), 20, tasks=2), "evaluate", "--repeats", 1)
+        yield folders
+
+
+def run(quick: bool = False) -> list[Row]:
+    people = 20 if quick else PEOPLE
+    rows = []
+    with cohorts(people, 10 * people) as (usual, tenfold):
+        for command in ("features", "evaluate"):
+            options = ("--repeats", 1) if quick and command == "evaluate" else ()
+            small, large = cost_on(usual, command, *options), cost_on(tenfold, command, *options)
+            print(f"{command}: {small}, and at ten times the size {large}", file=sys.stderr)
+            rows += [
+                Row(f"{command}, {people} people x {TASKS} tasks", small.seconds, peak_mb=small.peak_mb),
+                Row(
+                    f"{command}, {10 * people:,} people x {TASKS} tasks",
+                    large.seconds,
+                    baseline=f"{SLOWEST_RATIO} times the run on {people} people",
+                    baseline_seconds=SLOWEST_RATIO * small.seconds,
+                    target_ratio=1,
+                    peak_mb=large.peak_mb,
+                ),
+            ]
+    return rows
+
+
+if __name__ == "__main__":
+    print(*run("--quick" in sys.argv), sep="\n")
