@@ -1,9 +1,14 @@
 """Whatever is done to a file, the result is data or the project's own error."""
 
+import io
 import os
 import random
+import shutil
+import zipfile
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from pen_files import every_format, motion, put, workbook
 
@@ -27,6 +32,7 @@ TABLES = {
     "1,1,.5,F,Sano,1\n1,2,.6,F,Sano,1\n2,1,.7,M,Malato,1\n",
     "samples.csv": "subject,group,time,x,y\n"
     "a,AD,0:00:00.1,1,1\na,AD,0:00:00.2,2,2\nb,HC,0:00:01,1,1\nb,HC,0:00:02,3,3\n",
+    "t.parquet": pd.DataFrame({"ID": ["p", "q"], "a": [1.5, 2], "class": ["P", "H"]}).to_parquet(),
     "book.xlsx": workbook([["ID", "a", "class"], ["p", 1.5, "P"], ["q", 2, "H"]]),
 }
 
@@ -66,6 +72,31 @@ def test_a_mangled_table(name, tmp_path):
         else:
             assert cohort.people.index.is_unique
             assert (cohort.owners >= 0).all()
+
+
+def test_a_workbook_with_a_mangled_worksheet(tmp_path):
+    with zipfile.ZipFile(io.BytesIO(TABLES["book.xlsx"])) as book:
+        parts = {name: book.read(name) for name in book.namelist()}
+    for data in manglings(parts["xl/worksheets/sheet1.xml"]):
+        with zipfile.ZipFile(tmp_path / "book.xlsx", "w") as book:
+            for name, content in (parts | {"xl/worksheets/sheet1.xml": data}).items():
+                book.writestr(name, content)
+        try:
+            assert load_cohort(tmp_path / "book.xlsx").kind == "features"
+        except InktraceError as error:
+            assert "book.xlsx" in str(error)
+
+
+@pytest.mark.parametrize("kind", ["zip", "tar", "gztar", "xztar"])
+def test_a_mangled_archive(kind, tmp_path):
+    folder = put(tmp_path / "in", {f"{who}/a.svc": RECORDINGS["a.svc"] for who in "pq"})
+    whole = Path(shutil.make_archive(tmp_path / "a", kind, folder))
+    for number, data in enumerate(manglings(whole.read_bytes())):
+        name = f"{number}{whole.name}"
+        try:
+            assert len(load_cohort(put(tmp_path, {name: data}) / name).records) == 2
+        except InktraceError as error:
+            assert name in str(error)
 
 
 @pytest.mark.parametrize(

@@ -39,7 +39,7 @@ def test_init_writes_settings_that_open_the_cohort(cli, tmp_path):
     done = cli("init", tmp_path, "--positive", "B", "--mm-per-unit", "0.01", "--column", "label=Dx")
     said = dict(map(str.strip, line.split(":", 1)) for line in done.out.splitlines())
     assert said["Classes"] == "2 controls (A), 1 patient (B)"
-    assert (said["People"], said["Tasks"]) == ("3", "spiral (2 people), word")
+    assert (said["People"], said["Tasks"]) == ("3", "spiral (done by 2), word")
     assert (said["Rate"], said["Units"]) == ("100 Hz", "millimetres")
     assert said["Channels"] == "t, x, y, pen_down, pressure, azimuth, altitude"
     assert load_cohort(tmp_path).labels.tolist() == [1, 0, 0]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import lzma
+import os
 import shutil
 import tarfile
 import tempfile
@@ -22,6 +23,7 @@ SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.xz", ".txz", ".tar.bz2")
 _SMALL_BYTES = 64 * 2**20
 _LOCK = threading.Lock()
 _UTF8_FLAG = 0x800
+_COUNTED_ELSEWHERE = 0xFFFF
 _DAMAGE = (
     tarfile.TarError, zipfile.BadZipFile, lzma.LZMAError, zlib.error,
     EOFError, OSError, RuntimeError, ValueError, KeyError,
@@ -61,6 +63,11 @@ def _unpacked(archive: Path, *_version: float) -> Path:
 
 def _unzip(stream: IO[bytes], folder: Path, budget: _Budget) -> None:
     with zipfile.ZipFile(stream) as zipped:
+        # zipfile does not compare a damaged directory with the count of members that ends the archive.
+        stream.seek(max(0, stream.seek(0, os.SEEK_END) - 2**17))
+        stated = int.from_bytes(stream.read().rpartition(b"PK\5\6")[2][6:8], "little")
+        if stated not in (len(zipped.infolist()) % 2**16, _COUNTED_ELSEWHERE):
+            raise zipfile.BadZipFile("its list of members is damaged")
         for entry in zipped.infolist():
             # macOS stores UTF-8 names without saying so, and Windows PowerShell stores backslashes.
             if not entry.flag_bits & _UTF8_FLAG:

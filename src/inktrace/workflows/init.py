@@ -60,7 +60,7 @@ class Understood:
             "Classes": _classes(cohort),
             "Known of each": ", ".join(cohort.people.columns.drop("label", errors="ignore")),
             "Tasks": ", ".join(
-                t if done[t] == len(cohort) else f"{t} ({done[t]} people)" for t in cohort.tasks
+                t if done[t] == len(cohort) else f"{t} (done by {done[t]})" for t in cohort.tasks
             ),
             "Units": "millimetres" if cohort.length_unit == "mm" else "device units, as no scale is known",
         }
