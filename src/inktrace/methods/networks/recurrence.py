@@ -93,7 +93,7 @@ class _Direction(torch.autograd.Function):
         state = np.zeros((2, counts[0], units), np.float32)
         arrays = (_by_gate(gates, units), _by_gate(product, units), _by_gate(bias.detach(), units))
         arrays += (_array(previous), kept, state)
-        transposed, row, rows = weights.T.contiguous(), 0, 0
+        transposed, row, rows = weights.T, 0, 0
         for count, onward in zip(counts, [*counts[1:], 0], strict=True):
             if rows != (rows := _round_up(count, _STEP_ROWS)):
                 out = product[:rows]
@@ -127,7 +127,7 @@ class _Direction(torch.autograd.Function):
             if row:
                 torch.mm(recurrent[row : row + rows], weights, out=out)
             onward = count
-        return (inputs.T @ gates).T.float(), (previous.T @ recurrent).T.float(), bias, None, None, None
+        return (gates.T @ inputs).float(), (recurrent.T @ previous).float(), bias, None, None, None
 
 
 def _packing(lengths: cells.Array) -> tuple[cells.Array, ...]:

@@ -6,6 +6,7 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Protocol
 
 import numpy as np
@@ -101,7 +102,8 @@ def train(
 ) -> tuple[Weights, dict[str, Any]]:  # fmt: skip
     """Train on the `learners`. Return the weights that did best on the `judges`, and the history."""
     device = device_of(recipe.device)
-    fabric = _fabric(device, precision_of(recipe.precision, device))
+    precision = precision_of(recipe.precision, device)
+    fabric = _fabric(device, precision) if precision == "16-mixed" else _stateless_fabric(device, precision)
     rng = np.random.default_rng(seed)
     with repeatable(seed, device):
         network = build()
@@ -175,7 +177,7 @@ def train(
         "best_score": best[0],
         "device": device,
     }
-    return best_weights, about | {"precision": precision_of(recipe.precision, device), "history": history}
+    return best_weights, about | {"precision": precision, "history": history}
 
 
 @contextmanager
@@ -201,6 +203,10 @@ def _fabric(device: str, precision: Any) -> Any:
     logging.getLogger("lightning.pytorch.utilities.rank_zero").setLevel(logging.WARNING)
     logging.getLogger("lightning.fabric.utilities.rank_zero").setLevel(logging.WARNING)
     return Fabric(accelerator=device, devices=1, precision=precision, plugins=[LightningEnvironment()])
+
+
+_stateless_fabric = cache(_fabric)
+"""Making one scans every installed package. Only float16 needs a new one, for its loss scaler."""
 
 
 def _half_epochs(
