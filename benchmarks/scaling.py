@@ -1,6 +1,6 @@
 """Time and peak memory of `features` and `evaluate`, at the stroke paper's size and at ten times that.
 
-The simulated cohorts take 2.3 GB. Set INKTRACE_SCALING to a folder to keep them for the next run.
+The simulated cohorts take 1.9 GB. Set INKTRACE_SCALING to a folder to keep them for the next run.
 """
 
 from __future__ import annotations

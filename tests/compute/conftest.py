@@ -9,7 +9,7 @@ import uuid
 
 import pytest
 
-SECRET = "dummy-secret-for-tests"
+LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 
 
 def free_port():
@@ -44,12 +44,10 @@ class Processes:
             process.kill()
             process.wait()
 
-    def start(self, *command, env=()):
+    def start(self, *command):
         with (self.folder / f"{len(self.started)}.log").open("w") as log:
             arguments = [sys.executable, "-m", *map(str, command)]
-            process = subprocess.Popen(
-                arguments, stdout=log, stderr=log, cwd=self.folder, env=os.environ | dict(env)
-            )
+            process = subprocess.Popen(arguments, stdout=log, stderr=log, cwd=self.folder)
         self.started.append(process)
         return process
 
@@ -58,19 +56,21 @@ class Cluster(Processes):
     def __enter__(self):
         port = free_port()
         self.address, self.workers = f"tcp://127.0.0.1:{port}", {}
-        self.scheduler = self.start(
-            *f"dask scheduler --host 127.0.0.1 --port {port} --no-dashboard --dashboard-address 127.0.0.1:0".split()
-        )
+        self.scheduler = self.start("dask", "scheduler", *LOOPBACK, "--port", port)
         wait_until(lambda: listening(port))
         return self
 
-    def add_worker(self, *options, env=()):
-        port = free_port()
-        fixed = (
-            f"--host 127.0.0.1 --worker-port {port} --nthreads 1 --no-nanny --no-dashboard --memory-limit 0"
-        )
-        command = ["dask", "worker", self.address, *fixed.split(), "--dashboard-address", "127.0.0.1:0"]
-        worker = self.start(*command, "--local-directory", self.folder, *options, env=env)
+    def add_worker(self, *options):
+        command = [
+            "dask",
+            "worker",
+            self.address,
+            *LOOPBACK,
+            "--nthreads=1",
+            "--no-nanny",
+            "--memory-limit=0",
+        ]
+        worker = self.start(*command, "--local-directory", self.folder, *options)
         log = self.folder / f"{len(self.started) - 1}.log"
         wait_until(lambda: "Registered to" in log.read_text() or worker.poll() is not None)
         assert worker.poll() is None, log.read_text()
@@ -101,7 +101,7 @@ def aws(tmp_path_factory):
         ]:
             patch.delenv(name)
         patch.setenv("AWS_ACCESS_KEY_ID", "dummy-key-for-tests")
-        patch.setenv("AWS_SECRET_ACCESS_KEY", SECRET)
+        patch.setenv("AWS_SECRET_ACCESS_KEY", "dummy-secret-for-tests")
         patch.setenv("AWS_DEFAULT_REGION", "us-east-1")
         patch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{port}")
         patch.setenv("AWS_EC2_METADATA_DISABLED", "true")

@@ -167,16 +167,16 @@ def test_a_killed_client_resumes_and_repeats_no_finished_fit(where, cluster, buc
 
 def test_work_goes_only_to_workers_that_can_do_it(bare_cluster, monkeypatch, tmp_path):
     monkeypatch.setenv("INKTRACE_WORKER_WAIT_S", "0")
-    with pytest.raises(InktraceError, match="has no workers. Start some with: dask worker tcp://127"):
+    with pytest.raises(InktraceError, match=r"has no workers. Start some with: dask worker tcp://127"):
         run(bare_cluster, lambda *_: None)
     bare_cluster.add_worker()
-    with pytest.raises(InktraceError, match="has a GPU. Start those that have one with --resources GPU=1"):
+    with pytest.raises(InktraceError, match=r"has a GPU. Start those that have one with --resources GPU=1"):
         run(bare_cluster, lambda *_: None, gpu=True)
     with_gpu = bare_cluster.add_worker("--resources", "GPU=1")
     assert set(run(bare_cluster, lambda *_: os.getpid(), gpu=True)) == {with_gpu.pid}
 
     monkeypatch.setattr("inktrace.compute.cluster.code_version", lambda: "another release")
-    with pytest.raises(InktraceError, match="runs other code than this machine does. Install the same"):
+    with pytest.raises(InktraceError, match=r"runs other code than this machine does. Install the same"):
         run(bare_cluster, lambda *_: None)
 
 

@@ -95,7 +95,7 @@ def test_an_unreachable_server_is_named_without_its_password(bucket, closed_port
 def test_missing_credentials_are_named(bucket, monkeypatch):
     monkeypatch.delenv("AWS_ACCESS_KEY_ID")
     monkeypatch.delenv("AWS_SECRET_ACCESS_KEY")
-    with pytest.raises(InktraceError, match="found no usable AWS credentials. Set AWS_ACCESS_KEY_ID"):
+    with pytest.raises(InktraceError, match=r"found no usable AWS credentials. Set AWS_ACCESS_KEY_ID"):
         locate(f"{bucket}/cohort")
 
 
