@@ -9,6 +9,7 @@ from inktrace.cohort import Cohort
 
 PREFIX = "acquisition:"
 _RANGE_RATIO = 1.7
+_ASPECT_RATIO = 1.4
 _RANGE_SEPARATION = 4.0
 
 
@@ -23,12 +24,17 @@ def acquisition_of(cohort: Cohort, facts: pd.DataFrame | None) -> pd.DataFrame:
         table["start clock"] = people["start_clock_s"].min()
         table["position range"] = _device_scale(people["reach"].max())
         table["position resolution"] = people["position_step"].min()
+        usual = facts["aspect"].groupby(cohort.records["task"]).transform("median")
+        stretch = (facts["aspect"] / usual).groupby(cohort.records["participant"]).median()
+        table["aspect"] = _device_scale(stretch, _ASPECT_RATIO)
         table["pressure range"] = _device_scale(people["pressure_peak"].max())
         table["pressure resolution"] = people["pressure_step"].min()
         table["equipment"] = people["equipment"].first()
     done = cohort.records.groupby("participant")["task"].nunique().reindex(table.index, fill_value=0)
     table["missing tasks"] = len(cohort.tasks) - done
-    return table.loc[:, table.nunique(dropna=False) > 1]
+    varied = table.nunique() > 1
+    varied |= (table.columns == "start clock") & (table.nunique(dropna=False) > 1)
+    return table.loc[:, varied]
 
 
 def as_columns(acquisition: pd.DataFrame) -> pd.DataFrame:
@@ -36,7 +42,7 @@ def as_columns(acquisition: pd.DataFrame) -> pd.DataFrame:
     return pd.get_dummies(acquisition, prefix_sep=" ").astype(float).add_prefix(PREFIX)
 
 
-def _device_scale(peaks: pd.Series) -> pd.Series:
+def _device_scale(peaks: pd.Series, ratio: float = _RANGE_RATIO) -> pd.Series:
     """Each person's peak replaced by their group's, if peaks form two groups too far apart to be hands.
 
     A peak by itself is handwriting: patients may press less or write smaller.
@@ -51,6 +57,6 @@ def _device_scale(peaks: pd.Series) -> pd.Series:
     between = (high - low) ** 2 * below * (len(logs) - below) / len(logs) ** 2
     cut = 2 + int(between[2:-2].argmax())
     distance, within = high[cut] - low[cut], np.sqrt(max(ordered.var() - between[cut], 0))
-    if distance < max(np.log(_RANGE_RATIO), _RANGE_SEPARATION * within):
+    if distance < max(np.log(ratio), _RANGE_SEPARATION * within):
         return nothing
     return peaks[logs.index].groupby(logs > ordered[cut]).transform("median")

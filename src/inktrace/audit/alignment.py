@@ -7,15 +7,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from inktrace.audit.lattice import GAP, Flags, Ints, settle, sweep
+from inktrace.audit.lattice import GAP, Flags, Ints, Problem, merits, settle, sweep
 from inktrace.recording import Floats
 
 CHANNELS = 16
-FRESH_STARTS = 2
-MAX_REFINEMENTS = 6
+QUICK = ((0, False), (1, False))
+THOROUGH = ((1, False), (0, False), (1, False), (1, True), (0, False), (1, False), (0, False), (1, True))
+"""Attempts: how much room for extra people each has, and whether it starts from the best so far."""
+
 _FIRST_GUESS = 0.4
 _RIDGE = 0.03
 _PRIOR_PEOPLE = 40
+_HABITS = (2.0, 10.0, 100.0)
 
 
 @dataclass(frozen=True)
@@ -33,35 +36,80 @@ class _Traits:
     values: Floats
     loading: Floats
     noise: Floats
+    habit: float
 
 
-def align(scores: Floats, known: Flags, stretches: Sequence[Stretch]) -> tuple[Ints, Floats]:
+def align(
+    scores: Floats,
+    known: Flags,
+    stretches: Sequence[Stretch],
+    attempts: Sequence[tuple[int, bool]] = THOROUGH,
+) -> tuple[Ints, Floats]:
     """For each `[person, task]`, the row that now holds their block (or GAP), and the probability of that.
 
-    `scores` is `[row, task, feature]`, standard normal and zero where unknown. Tasks are added one by one,
-    fewest missing first. The model is learned from that arrangement, and the two are refined in turn.
+    `scores` is `[row, task, feature]`, standard normal and zero where unknown. Each attempt adds the tasks
+    one by one, at first with the fewest missing first; the model is then learned from the best so far.
     """
     total = np.tensordot(scores, scores, ((0, 1), (0, 1))) / known.sum()
-    traits = _first_guess(scores, total)
-    source = np.full(known.shape, GAP)
-    placings = [source[stretch.rows] for stretch in stretches]
+    traits, random = _first_guess(scores, total), np.random.default_rng(0)
+    placings = [np.full((len(stretch.rows), known.shape[1]), GAP) for stretch in stretches]
     sure = np.ones(known.shape)
-    for turn in range(FRESH_STARTS + MAX_REFINEMENTS):
-        before = source
+
+    def problem_of(stretch: Stretch) -> Problem:
+        values, rows = traits.values[stretch.rows], known[stretch.rows]
+        return Problem(values, rows, stretch.counts, traits.loading, traits.noise, traits.habit)
+
+    for turn, (room, resume) in enumerate(attempts):
         for stretch, placed in zip(stretches, placings, strict=True):
-            if turn < FRESH_STARTS:
-                placed[:] = GAP
-            order = np.argsort(-stretch.counts, kind="stable")
-            part = traits.values[stretch.rows], known[stretch.rows], stretch.counts
-            sweep(*part, traits.loading, traits.noise, order, placed)
-        source = _sources(stretches, placings, known.shape)
-        if turn >= FRESH_STARTS and np.mean(source != before) < 0.005:
-            break
-        traits = _learn(scores, total, known, source)
+            problem = problem_of(stretch)
+            order = (
+                np.argsort(-stretch.counts, kind="stable") if turn < 2 else random.permutation(known.shape[1])
+            )
+            if turn:
+                sweep(problem, order, placed)
+            rival = _attempt(problem, order, placed if resume else np.full_like(placed, GAP), room)
+            placed[:] = _spliced(problem, placed, rival) if turn else rival
+        traits = _learn(scores, total, known, _sources(stretches, placings, known.shape))
     for stretch, placed in zip(stretches, placings, strict=True):
-        part = traits.values[stretch.rows], known[stretch.rows], stretch.counts
-        sure[stretch.rows] = settle(*part, traits.loading, traits.noise, placed)
+        sure[stretch.rows] = settle(problem_of(stretch), placed)
     return _sources(stretches, placings, known.shape), sure
+
+
+def _attempt(problem: Problem, order: Ints, start: Ints, room: int) -> Ints:
+    """With room for extra people, one early mistake no longer forces all later rows out of place."""
+    placed = np.vstack([start, np.full((room * int(np.sqrt(len(start))), len(order)), GAP)])
+    for _ in range(2):
+        sweep(problem, order, placed)
+    if room:
+        placed = _narrowed(problem, placed)
+        sweep(problem, order, placed)
+    return placed
+
+
+def _narrowed(problem: Problem, placed: Ints) -> Ints:
+    """Back to the true number of people, by joining the likeliest neighbours who have no task in common."""
+    people = len(problem.values)
+    placed = placed[(placed != GAP).any(axis=1)]
+    while len(placed) > people:
+        filled = placed != GAP
+        pairs = np.flatnonzero(~(filled[1:] & filled[:-1]).any(axis=1))
+        if len(pairs) == 0:
+            return placed[np.sort(np.argsort(-filled.sum(axis=1), kind="stable")[:people])]
+        joined, alone = np.maximum(placed[pairs], placed[pairs + 1]), merits(problem, placed)
+        gain = merits(problem, joined) - alone[pairs] - alone[pairs + 1]
+        best = np.argsort(-gain, kind="stable")[: (len(placed) - people + 1) // 2]
+        best = best[~np.isin(pairs[best] - 1, pairs[best])]
+        placed[pairs[best]] = joined[best]
+        placed = np.delete(placed, pairs[best] + 1, axis=0)
+    return np.vstack([placed, np.full((people - len(placed), placed.shape[1]), GAP)])
+
+
+def _spliced(problem: Problem, one: Ints, other: Ints) -> Ints:
+    """Cut wherever both arrangements have used up the same blocks, and keep the better of each piece."""
+    agree = ((one != GAP).cumsum(axis=0) == (other != GAP).cumsum(axis=0)).all(axis=1)
+    piece = agree.cumsum() - agree
+    better = np.bincount(piece, merits(problem, other) - merits(problem, one)) > 1e-9
+    return np.where(better[piece, None], other, one)
 
 
 def arranged(blocks: np.ndarray, source: Ints) -> np.ndarray:
@@ -95,7 +143,7 @@ def _whitener(total: Floats, ridge: float) -> Floats:
 def _first_guess(scores: Floats, total: Floats) -> _Traits:
     values = scores @ _whitener(total, 0.5)[:, :CHANNELS]
     spread = np.tile((values**2).mean(axis=(0, 1)), (scores.shape[1], 1))
-    return _Traits(values, np.sqrt(_FIRST_GUESS) * spread, 1 - _FIRST_GUESS * spread**2)
+    return _Traits(values, np.sqrt(_FIRST_GUESS) * spread, 1 - _FIRST_GUESS * spread**2, _HABITS[1])
 
 
 def _learn(scores: Floats, total: Floats, known: Flags, source: Ints) -> _Traits:
@@ -118,4 +166,13 @@ def _learn(scores: Floats, total: Floats, known: Flags, source: Ints) -> _Traits
         explained + _PRIOR_PEOPLE
     )
     variance = (np.einsum("ptc,ptc->tc", own, own) + _PRIOR_PEOPLE) / weight
-    return _Traits(values, loading, np.maximum(variance - loading**2, 0.5 * (1 - shared)))
+    return _Traits(
+        values, loading, np.maximum(variance - loading**2, 0.5 * (1 - shared)), _habit(source == GAP)
+    )
+
+
+def _habit(gaps: Flags) -> float:
+    """The beta-binomial prior's weight, from how unevenly the gaps are spread over people."""
+    by_chance = gaps.var(axis=0).sum()
+    excess = (gaps.sum(axis=1).var() - by_chance) / max(by_chance * (gaps.shape[1] - 1), 1e-9)
+    return float(np.clip(1 / max(excess, 1e-9) - 1, _HABITS[0], _HABITS[2]))

@@ -81,12 +81,3 @@ def _chance_of_equal(column: Floats) -> Floats:
         low, high = np.quantile(levels, [0.1, 0.9])
         chance[filled] = np.maximum((ties[level] - 1) / filled.sum(), np.diff(levels).min() / (high - low))
     return np.minimum(chance, 1)
-
-
-def padding_in(twins: Ints) -> Flags:
-    """The blocks at the end of each task that only repeat the last real one, or are empty."""
-    filled = twins != GAP
-    last = twins[len(twins) - 1 - filled[::-1].argmax(axis=0), np.arange(twins.shape[1])]
-    tail = np.logical_and.accumulate((~filled | (twins == last))[::-1])[::-1]
-    real = tail & filled & ((tail & filled).cumsum(axis=0) == 1)
-    return tail & ~real & ((real.cumsum(axis=0) > 0) | ~filled.any(axis=0))

@@ -13,24 +13,28 @@ from inktrace.cohort.measures import natural_key
 SERIOUS_P = 0.005
 SERIOUS_AUC = 0.7
 WARNING_P = 0.02
+SETTINGS_P = 0.03
+SETTINGS = ("sampling interval", "position resolution", "pressure resolution", "equipment")
+"""These bias the features themselves and vary only where devices were mixed, so less evidence will do."""
 
+_ONE_SIDED_SHARE = 0.05
+_ONE_SIDED_PEOPLE = 5
 _DEVICE = "Record both groups with the same equipment, or analyse only those who were."
 _MATCH = "Match the groups, and trust the model only as far as it beats the demographics-only baseline."
-_TASKS = "Find out why tasks are missing, and check the result on people who did them all."
 _ABOUT = {
     "sampling interval": ("The sampling interval", " ms", _DEVICE),
     "start clock": (
-        "The tablet's clock at the start",
+        "The tablet's start clock",
         " s",
-        "The groups seem to have been recorded at different times. No feature uses this clock, but the room, "
-        "examiner or tablet may differ too: interleave the groups, and confirm the result on new people.",
+        "No feature uses this clock, but the room, the examiner or the tablet may differ too. "
+        "Interleave the groups when you record, and confirm the result on new people.",
     ),
     "position range": ("The tablet's coordinate range", "", _DEVICE),
     "position resolution": ("The tablet's resolution", "", _DEVICE),
+    "aspect": ("The tablet's ratio of width to height", "", _DEVICE),
     "pressure range": ("The pen's pressure range", "", _DEVICE),
     "pressure resolution": ("The pen's pressure resolution", "", _DEVICE),
     "equipment": ("The equipment", "", _DEVICE),
-    "missing tasks": ("The number of missing tasks", "", _TASKS),
     "site": ("The site", "", "Recruit both groups at each site, and hold out whole sites with --group site."),
     "age": ("Age", " years", _MATCH),
     "sex": ("Sex", "", _MATCH),
@@ -39,29 +43,66 @@ _ABOUT = {
 }
 
 
+def set_aside_one_sided(cohort: Cohort) -> tuple[list[Finding], Cohort]:
+    """A task that only one group did shows no difference in handwriting, and gives the group away.
+
+    Someone who did nothing else keeps it, since a rule that looks at the diagnosis must exclude nobody.
+    """
+    if not _has_both(cohort) or np.bincount(cohort.labels).min() < _ONE_SIDED_PEOPLE:
+        return [], cohort
+    done = _done(cohort)
+    shares = done.groupby(cohort.labels).mean()
+    tasks = list(done.columns[(shares.min() <= _ONE_SIDED_SHARE) & (shares.max() >= 0.5)])
+    if not tasks or len(tasks) == len(cohort.tasks):
+        return [], cohort
+    did = done[tasks].any(axis=1)
+    finding = Finding(
+        "confound",
+        "serious",
+        f"Whether the task '{', '.join(tasks)}' is missing gives the diagnosis away: it is there for "
+        f"{_split(did, cohort)}.",
+        tuple(did.index[did]),
+        "Leave the task out until both groups have done it.",
+        repaired=True,
+        evidence={"variable": "missing tasks", "tasks": tasks},
+    )
+    did_others = done.drop(columns=tasks).any(axis=1).to_numpy()[cohort.owners]
+    return [finding], cohort.keep_records(~(cohort.records["task"].isin(tasks) & did_others))
+
+
 def confound_findings(cohort: Cohort, acquisition: pd.DataFrame, seed: int) -> list[Finding]:
-    if not cohort.labelled or len(np.unique(cohort.labels)) < 2:
+    if not _has_both(cohort):
         return []
     known = acquisition.join(cohort.people.filter(["site", "age", "sex", "education", "work"]))
-    done = np.zeros((len(cohort), len(cohort.tasks)), bool)
-    done[cohort.owners, pd.Index(cohort.tasks).get_indexer(cohort.records["task"])] = True
-    absences = [
-        pd.Series(~did, known.index, name=task)
-        for task, did in zip(cohort.tasks, done.T, strict=True)
-        if 3 <= did.sum() <= len(did) - 3
-    ]
-    results = associations([*(known[name] for name in known), *absences], cohort.labels, seed)
+    settings, others = known.filter(SETTINGS), known.drop(columns=list(SETTINGS), errors="ignore")
+    absent = ~_done(cohort)
+    absent = absent.loc[:, absent.sum().between(3, len(absent) - 3)]
+    of_settings = associations([settings[name] for name in settings], cohort.labels, seed)
+    results = associations([*(others[n] for n in others), *(absent[t] for t in absent)], cohort.labels, seed)
+    of_others, of_tasks = dict(zip(others, results, strict=False)), results[others.shape[1] :]
+    of_count = of_others.pop("missing tasks", None)
     findings = [
-        _finding(name, known[name], result, cohort)
-        for name, result in zip(known, results, strict=False)
+        _finding(known[name], result, "serious", cohort)
+        for name, result in zip(settings, of_settings, strict=True)
+        if result.p <= SETTINGS_P
+    ]
+    findings += [
+        _finding(known[name], result, _severity(result), cohort)
+        for name, result in of_others.items()
         if result.p <= WARNING_P
     ]
-    telling = [
-        pair for pair in zip(absences, results[known.shape[1] :], strict=True) if pair[1].p <= WARNING_P
-    ]
-    if telling:
-        findings.append(_absence_finding(telling, cohort))
+    findings += _absence_findings(of_count, absent, of_tasks, cohort)
     return [*findings, *_order_findings(cohort, seed)]
+
+
+def _has_both(cohort: Cohort) -> bool:
+    return cohort.labelled and len(np.unique(cohort.labels)) == 2
+
+
+def _done(cohort: Cohort) -> pd.DataFrame:
+    done = np.zeros((len(cohort), len(cohort.tasks)), bool)
+    done[cohort.owners, pd.Index(cohort.tasks).get_indexer(cohort.records["task"])] = True
+    return pd.DataFrame(done, cohort.people.index, cohort.tasks)
 
 
 def _severity(result: Association) -> Severity:
@@ -80,46 +121,62 @@ def _split(chosen: pd.Series, cohort: Cohort) -> str:
     )
 
 
-def _finding(name: str, values: pd.Series, result: Association, cohort: Cohort) -> Finding:
+def _finding(values: pd.Series, result: Association, severity: Severity, cohort: Cohort) -> Finding:
+    name = str(values.name)
     subject, unit, remedy = _ABOUT[name]
-    patients, people = cohort.labels == 1, values.index[values.notna()]
+    involved = values.notna()
 
     def shown(value: object) -> str:
-        return f"{value:.4g}{unit}" if isinstance(value, float | np.number) else str(value)
+        if isinstance(value, float | int | np.number):
+            return "unknown" if np.isnan(value) else f"{round(value, 6):.5g}{unit}"
+        return str(value)
 
-    middles = [
-        part.quantile(0.5, "lower") if part.dtype.kind in "fi" else part.mode().min()
-        for part in (values[patients].dropna(), values[~patients].dropna())
-    ]
-    if result.groups is not None and result.groups.equals(values):
+    if name == "start clock":
+        detail = "patients and controls seem to have been recorded at different times"
+    elif result.test == "levels":
         lean = (
             pd.Series(cohort.labels - cohort.labels.mean(), values.index).groupby(values, dropna=False).sum()
         )
-        level = lean.round(9).idxmax()
-        chosen = values.isna() if pd.isna(level) else values == level
-        detail = f"it is {'unknown' if pd.isna(level) else shown(level)} for {_split(chosen, cohort)}"
-        people = values.index[chosen]
-    elif name == "start clock" or result.groups is not None or middles[0] == middles[1]:
-        detail = "patients and controls fall in different ranges"
+        level = lean.idxmax()
+        involved = ~involved if pd.isna(level) else values == level
+        rest = values[~involved].drop_duplicates()
+        detail = f"{shown(level)} for {_split(involved, cohort)}"
+        detail = f"it is {detail}" + (f", and {shown(rest.iloc[0])} for the rest" if len(rest) == 1 else "")
+    elif result.test == "trend":
+        control, patient = (shown(float(f"{mean:.3g}")) for mean in values.groupby(cohort.labels).mean())
+        detail = f"on average {patient} for patients and {control} for controls"
     else:
-        detail = f"typically {shown(middles[0])} for patients against {shown(middles[1])} for controls"
+        detail = "patients and controls fall in different ranges"
     message = f"{subject} alone predicts the diagnosis (AUC {result.auc:.2f}): {detail}."
-    return Finding(
-        "confound", _severity(result), message, tuple(people), remedy, False, _evidence(name, result)
-    )
+    people = tuple(values.index[involved])
+    return Finding("confound", severity, message, people, remedy, evidence=_evidence(name, result))
 
 
-def _absence_finding(telling: list[tuple[pd.Series, Association]], cohort: Cohort) -> Finding:
-    absent, result = max(telling, key=lambda pair: pair[1].auc)
-    others = f" The same holds for {len(telling) - 1} more." if len(telling) > 1 else ""
-    return Finding(
-        "confound",
-        _severity(result),
-        f"Whether task {absent.name} is missing goes with the diagnosis: {_split(absent, cohort)} lack it.{others}",
-        tuple(absent.index[absent]),
-        _TASKS,
-        evidence={**_evidence("missing task", result), "tasks": [str(task.name) for task, _ in telling]},
-    )
+def _absence_findings(
+    count: Association | None, absent: pd.DataFrame, results: list[Association], cohort: Cohort
+) -> list[Finding]:
+    """One finding for the number of missing tasks and for single tasks, which mostly tell one story."""
+    telling = {task: result for task, result in zip(absent, results, strict=True) if result.p <= WARNING_P}
+    found = [*telling.values(), *([count] if count and count.p <= WARNING_P else [])]
+    if not found:
+        return []
+    result = max(found, key=lambda each: (_severity(each) == "serious", each.auc))
+    if telling:
+        task = max(telling, key=lambda name: telling[name].auc)
+        lacking, what = absent[task], f"task {task}"
+    else:
+        lacking, what = ~_done(cohort).all(axis=1), "one or more"
+    return [
+        Finding(
+            "confound",
+            _severity(result),
+            f"Missing tasks alone predict the diagnosis (AUC {result.auc:.2f}): "
+            f"{_split(lacking, cohort)} lack {what}.",
+            tuple(lacking.index[lacking]),
+            "Find out why tasks are missing, and check the result on people who did them all.",
+            evidence={**_evidence("missing tasks", result), "tasks": list(telling)},
+        )
+    ]
 
 
 def _order_findings(cohort: Cohort, seed: int) -> list[Finding]:
@@ -138,7 +195,7 @@ def _order_findings(cohort: Cohort, seed: int) -> list[Finding]:
             "confound",
             "note",
             f"The diagnosis can be told from the {' and the '.join(telling)} (AUC {result.auc:.2f}).",
-            remedy="No method here uses either. In other tools, drop the ID column and shuffle before splitting.",
+            remedy="No method here uses it. In other tools, drop the ID column and shuffle before splitting.",
             evidence=_evidence(telling[0], result),
         )
     ]

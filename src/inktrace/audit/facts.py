@@ -14,6 +14,7 @@ from inktrace.recording import Floats, QualityNote, Recording
 
 _GRID_SAMPLES = 400
 _MICRO = 1e6
+_FEW_STEPS = 50
 
 
 class Facts(NamedTuple):
@@ -24,6 +25,7 @@ class Facts(NamedTuple):
     duration_s: float
     longest_gap_s: float
     reach: float
+    aspect: float
     position_step: float
     position_clipped: float
     pressure_peak: float
@@ -49,6 +51,7 @@ def facts_of(recording: Recording) -> Facts:
         clock.t[-1],
         _longest_step(clock.t),
         max(abs(x_low), abs(x_high), abs(y_low), abs(y_high)),
+        (x_high - x_low) / (y_high - y_low) if y_high > y_low else np.nan,
         x_step,
         max(x_clipped, y_clipped),
         peak,
@@ -81,7 +84,7 @@ def _survey(values: Floats, down: Flags, both_ends: bool) -> tuple[float, float,
                 step, other = other, step % other
     if count == 0:
         return np.nan, np.nan, np.nan, np.nan
-    stuck = at_high + (at_low if both_ends else 0) if high > low else 0
+    stuck = at_high + (at_low if both_ends else 0) if high - low > _FEW_STEPS * step / _MICRO else 0
     return low, high, stuck / count, step / _MICRO if step else np.nan
 
 

@@ -110,3 +110,19 @@ def named(cohort: Cohort, records: Iterable[int]) -> list[str]:
     """Records as `participant/task`, with the visit and the repeat where there are any."""
     rows = cohort.records.loc[list(records), ["participant", "visit", "task", "repeat"]].to_numpy()
     return ["/".join(part for part in row if part) for row in rows]
+
+
+def quality_finding(
+    cohort: Cohort,
+    records: Iterable[int],
+    message: str,
+    remedy: str,
+    severity: Severity = "warning",
+    repaired: bool = False,
+) -> list[Finding]:
+    """A finding about these records, if there are any. `{count}` in the message stands for how many."""
+    if not (chosen := list(records)):
+        return []
+    message = message.replace("{count}", counted(len(chosen), unit_of(cohort)))
+    evidence = {"records": named(cohort, chosen)}
+    return [Finding("quality", severity, message, owners_of(cohort, chosen), remedy, repaired, evidence)]

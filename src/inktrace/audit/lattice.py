@@ -6,9 +6,12 @@ A block is `[channel]` values, each `loading * trait + noise`, where a person's 
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
+from scipy.special import gammaln
 
 from inktrace.recording import Floats
 
@@ -21,29 +24,44 @@ TAIL_WEIGHT = 8.0
 
 _NEVER = -1e30
 _MATCH, _SKIP_PERSON, _NEW_PERSON = range(3)
+_EVIDENCE, _PRECISION, _DONE = range(3)
+_RARELY = 0.03
+
+
+class Problem(NamedTuple):
+    """The blocks `[position, task, channel]` of one stretch of rows, and the model that judges them.
+
+    The first `counts[task]` positions are real, and those that are not `known` say nothing of their owner.
+    Someone who lacks one task tends to lack others: `habit` is the prior's weight in tasks, and low if so.
+    """
+
+    values: Floats
+    known: Flags
+    counts: Ints
+    loading: Floats
+    noise: Floats
+    habit: float
 
 
 @njit(cache=True)
-def sweep(
-    values: Floats, known: Flags, counts: Ints, loading: Floats, noise: Floats, order: Ints, placed: Ints
-) -> None:
-    """Take out each task of `order` in turn, and put its first `counts[task]` blocks where they fit best.
+def sweep(problem: Problem, order: Ints, placed: Ints) -> None:
+    """Take out each task of `order` in turn, and put its blocks back where they fit best.
 
     People who have no block yet have no place in the order either, so a task may insert them anywhere.
     """
     people = len(placed)
-    evidence, precision = _traits(values, known, loading, noise, placed)
+    traits = _traits(problem, placed)
     for task in order:
-        _account(values, known, loading, noise, placed, task, -1.0, evidence, precision)
+        _account(problem, placed, task, -1.0, traits)
         placed[:, task] = GAP
         seen = 0
         for person in range(people):
-            if placed[person].max() != GAP:
+            if traits[person, _DONE, 0] > 0:
                 if seen < person:
-                    _move(placed, evidence, precision, person, seen)
+                    _move(placed, traits, person, seen)
                 seen += 1
-        count, spare = counts[task], people - seen
-        gain = _gains(values, known, loading, noise, task, count, evidence[:seen], precision[:seen])
+        count, spare = problem.counts[task], people - seen
+        gain = _gains(problem, task, placed, traits, seen)
         penalty = np.log((people + 1.0) ** 2 / ((spare + 1.0) * (people - count + 1.0)))
         steps = _best_path(gain, count, spare, penalty)
         while len(steps) > people:
@@ -53,118 +71,109 @@ def sweep(
             if steps[person] != _NEW_PERSON:
                 seen -= 1
                 if seen < person:
-                    _move(placed, evidence, precision, seen, person)
+                    _move(placed, traits, seen, person)
             if steps[person] != _SKIP_PERSON:
                 count -= 1
                 placed[person, task] = count
-        _account(values, known, loading, noise, placed, task, 1.0, evidence, precision)
+        _account(problem, placed, task, 1.0, traits)
 
 
-@njit(cache=True)
-def settle(
-    values: Floats, known: Flags, counts: Ints, loading: Floats, noise: Floats, placed: Ints
-) -> Floats:
+def settle(problem: Problem, placed: Ints) -> Floats:
     """Place each task so that the most blocks are expected to be right; return each placing's probability.
 
     The probabilities are marginals over all order-keeping matches of the task, given the other tasks.
     """
-    sure = np.ones(placed.shape)
-    evidence, precision = _traits(values, known, loading, noise, placed)
-    for task in range(len(counts)):
-        count = counts[task]
-        if count in (0, len(placed)):
-            continue
-        _account(values, known, loading, noise, placed, task, -1.0, evidence, precision)
-        chance = _marginals(_gains(values, known, loading, noise, task, count, evidence, precision))
-        block = 0
-        for person, step in enumerate(_best_path(chance, count, 0, 0.0)):
-            placed[person, task] = block if step == _MATCH else GAP
-            if step == _MATCH:
-                sure[person, task] = chance[person, person - block]
-                block += 1
-        _account(values, known, loading, noise, placed, task, 1.0, evidence, precision)
+    sure, traits = np.ones(placed.shape), _traits(problem, placed)
+    for task, count in enumerate(problem.counts):
+        if 0 < count < len(placed):
+            _account(problem, placed, task, -1.0, traits)
+            placed[:, task] = GAP
+            chance = marginals(_gains(problem, task, placed, traits, len(placed)))
+            owners, blocks = np.flatnonzero(_best_path(chance, count, 0, 0.0) == _MATCH), np.arange(count)
+            placed[owners, task], sure[owners, task] = blocks, chance[owners, owners - blocks]
+            _account(problem, placed, task, 1.0, traits)
     return sure
 
 
+def merits(problem: Problem, placed: Ints) -> Floats:
+    """The log likelihood that each person's blocks are one person's, less terms that no arrangement changes."""
+    traits = _traits(problem, placed)
+    evidence, precision, done = traits[:, _EVIDENCE], 1 + traits[:, _PRECISION], traits[:, _DONE, 0]
+    absent = min(max(1 - problem.counts.mean() / len(problem.values), _RARELY), 1 - _RARELY)
+    prior = gammaln(done + problem.habit * (1 - absent))
+    prior += gammaln(len(problem.counts) - done + problem.habit * absent)
+    return prior + 0.5 * (evidence**2 / precision - np.log(precision)).sum(axis=1)
+
+
 @njit(cache=True)
-def _traits(
-    values: Floats, known: Flags, loading: Floats, noise: Floats, placed: Ints
-) -> tuple[Floats, Floats]:
-    """Each person's traits are normal, with mean `evidence / precision` and variance `1 / precision`."""
-    evidence = np.zeros((len(placed), values.shape[2]))
-    precision = np.ones((len(placed), values.shape[2]))
+def _traits(problem: Problem, placed: Ints) -> Floats:
+    """Sums over each person's blocks. A trait is normal, with mean `evidence / (1 + precision)`."""
+    traits = np.zeros((len(placed), 3, problem.values.shape[2]))
     for task in range(placed.shape[1]):
-        _account(values, known, loading, noise, placed, task, 1.0, evidence, precision)
-    return evidence, precision
+        _account(problem, placed, task, 1.0, traits)
+    return traits
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
-def _account(
-    values: Floats,
-    known: Flags,
-    loading: Floats,
-    noise: Floats,
-    placed: Ints,
-    task: int,
-    sign: float,
-    evidence: Floats,
-    precision: Floats,
-) -> None:
-    weight = sign * loading[task] / noise[task]
+def _account(problem: Problem, placed: Ints, task: int, sign: float, traits: Floats) -> None:
+    values, loading = problem.values, problem.loading[task]
+    weight = np.empty(len(loading))
+    for c in range(len(loading)):
+        weight[c] = sign * loading[c] / problem.noise[task, c]
     for person in range(len(placed)):
         block = placed[person, task]
-        if block != GAP and known[block, task]:
-            for c in range(values.shape[2]):
-                evidence[person, c] += weight[c] * values[block, task, c]
-                precision[person, c] += weight[c] * loading[task, c]
+        if block == GAP:
+            continue
+        traits[person, _DONE, 0] += sign
+        if problem.known[block, task]:
+            for c in range(len(loading)):
+                traits[person, _EVIDENCE, c] += weight[c] * values[block, task, c]
+                traits[person, _PRECISION, c] += weight[c] * loading[c]
 
 
 @njit(cache=True)
-def _move(placed: Ints, evidence: Floats, precision: Floats, source: int, target: int) -> None:
+def _move(placed: Ints, traits: Floats, source: int, target: int) -> None:
     for task in range(placed.shape[1]):
         placed[target, task], placed[source, task] = placed[source, task], GAP
-    for c in range(evidence.shape[1]):
-        evidence[target, c], evidence[source, c] = evidence[source, c], 0.0
-        precision[target, c], precision[source, c] = precision[source, c], 1.0
+    for kind in range(3):
+        for c in range(traits.shape[2]):
+            traits[target, kind, c], traits[source, kind, c] = traits[source, kind, c], 0.0
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
-def _gains(
-    values: Floats,
-    known: Flags,
-    loading: Floats,
-    noise: Floats,
-    task: int,
-    count: int,
-    evidence: Floats,
-    precision: Floats,
-) -> Floats:
+def _gains(problem: Problem, task: int, placed: Ints, traits: Floats, seen: int) -> Floats:
     """The log odds that a block is this person's, not a stranger's, at `[person, person - block + spare]`."""
-    people, _, channels = values.shape
-    spare = people - len(evidence)
-    gain = np.zeros((len(evidence), people - count + spare + 1))
-    power, blocks = (TAIL_WEIGHT + channels) / 2, values[:, task].copy()
-    mean, sharpness, stranger = np.empty(channels), np.empty(channels), np.empty(count)
-    total = noise[task] + loading[task] ** 2
-    for block in range(count):
-        distance = TAIL_WEIGHT - 2
+    loading, noise, count = problem.loading[task], problem.noise[task], problem.counts[task]
+    people, channels, spare = len(placed), len(loading), len(placed) - seen
+    gain = np.zeros((seen, people - count + spare + 1))
+    blocks, stranger = np.empty((channels, count)), np.full(count, TAIL_WEIGHT - 2)
+    for c in range(channels):
+        for block in range(count):
+            blocks[c, block] = problem.values[block, task, c]
+            stranger[block] += blocks[c, block] ** 2 / (noise[c] + loading[c] ** 2)
+    tasks = done = 0.0
+    for other in range(placed.shape[1]):
+        for person in range(seen):
+            if placed[person, other] != GAP:
+                tasks, done = tasks + 1, done + problem.counts[other]
+                break
+    absent = min(max(1 - (done + 1) / (tasks * seen + 2), _RARELY), 1 - _RARELY)
+    distances = np.empty(gain.shape[1])
+    for person in range(seen):
+        first, stop = max(0, person - people + count), min(count, person + spare + 1)
+        did, narrowing = traits[person, _DONE, 0], 1.0
+        odds = (did / (1 - absent) + problem.habit) / ((tasks - did) / absent + problem.habit)
+        distances[:] = TAIL_WEIGHT - 2
         for c in range(channels):
-            distance += blocks[block, c] ** 2 / total[c]
-        stranger[block] = distance
-    for person in range(len(evidence)):
-        narrowing = 1.0
-        for c in range(channels):
-            share = loading[task, c] / precision[person, c]
-            mean[c] = share * evidence[person, c]
-            sharpness[c] = 1 / (noise[task, c] + share * loading[task, c])
-            narrowing *= sharpness[c] * total[c]
-        base = 0.5 * np.log(narrowing)
-        for block in range(max(0, person - people + count), min(count, person + spare + 1)):
-            if known[block, task]:
-                distance = TAIL_WEIGHT - 2
-                for c in range(channels):
-                    distance += (blocks[block, c] - mean[c]) ** 2 * sharpness[c]
-                gain[person, person - block + spare] = base - power * np.log(distance / stranger[block])
+            share = loading[c] / (1 + traits[person, _PRECISION, c])
+            mean, sharpness = share * traits[person, _EVIDENCE, c], 1 / (noise[c] + share * loading[c])
+            narrowing *= sharpness * (noise[c] + loading[c] ** 2)
+            for i, value in enumerate(blocks[c, first:stop]):
+                distances[i] += (value - mean) ** 2 * sharpness
+        prior, base = np.log(odds), 0.5 * np.log(narrowing)
+        for block in range(first, stop):
+            fit = base - (TAIL_WEIGHT + channels) / 2 * np.log(distances[block - first] / stranger[block])
+            gain[person, person - block + spare] = prior + fit * problem.known[block, task]
     return gain
 
 
@@ -198,7 +207,7 @@ def _best_path(gain: Floats, count: int, spare: int, penalty: float) -> NDArray[
 
 
 @njit(cache=True)
-def _marginals(gain: Floats) -> Floats:
+def marginals(gain: Floats) -> Floats:
     """Forward-backward: the probability of each match in `gain`, when all sets of gaps are equally likely."""
     people, width = gain.shape
     ahead, behind = np.full((people + 1, width), _NEVER), np.full((people + 1, width), _NEVER)

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pandas as pd
 
 from inktrace.audit.acquisition import PREFIX, acquisition_of, as_columns
-from inktrace.audit.confounds import confound_findings
+from inktrace.audit.confounds import confound_findings, set_aside_one_sided
 from inktrace.audit.facts import Facts, facts_of
 from inktrace.audit.findings import SEVERITIES, Audit
 from inktrace.cohort import Cohort
@@ -32,12 +32,14 @@ def audit(cohort: Cohort, *, repair: bool = True, seed: int = 0, runner: Runner 
     else:
         from inktrace.audit.tables import audit_table
 
-        findings, repaired, realignment = audit_table(cohort, seed)
+        table = audit_table(cohort, seed)
+        findings, repaired, realignment = table.findings, table.repaired, table.realignment
+    one_sided, repaired = set_aside_one_sided(repaired)
     usable = cohort.people.index.isin(repaired.records["participant"])
     if not usable.all():
         repaired = repaired.subset(cohort.people.index[usable])
     acquisition = acquisition_of(repaired, facts)
-    findings += confound_findings(repaired, acquisition, seed)
+    findings += [*one_sided, *confound_findings(repaired, acquisition, seed)]
     findings.sort(key=lambda finding: SEVERITIES.index(finding.severity))
     if not repair:
         unrepaired = tuple(replace(finding, repaired=False) for finding in findings)

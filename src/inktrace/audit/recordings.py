@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 import pandas as pd
 
 from inktrace.audit.duplicates import set_aside_shared
-from inktrace.audit.findings import Finding, Severity, counted, named, owners_of
+from inktrace.audit.findings import Finding, quality_finding
 from inktrace.audit.fingerprints import copies_among
 from inktrace.cohort import Cohort
 
@@ -20,63 +21,56 @@ _CLOCK_FAULTS = ("backward-time", "zero-time")
 
 
 def audit_recordings(given: Cohort, facts: pd.DataFrame) -> tuple[list[Finding], Cohort]:
-    findings = []
-
-    def report(
-        chosen: pd.Index, severity: Severity, message: str, remedy: str, repaired: bool = False
-    ) -> None:
-        if len(chosen):
-            message = message.format(counted(len(chosen), "recording"))
-            people, evidence = owners_of(given, chosen), {"records": named(given, chosen)}
-            findings.append(Finding("quality", severity, message, people, remedy, repaired, evidence))
-
-    report(
+    """`facts` has a row of `Facts` for each record."""
+    empty = quality_finding(
+        given,
         facts.index[facts["empty"]],
-        "warning",
-        "The pen never moves in {}.",
+        "The pen never moves in {count}: they are empty.",
         "Treat these as missing tasks, or record them again.",
         repaired=True,
     )
     cohort, facts = given.keep_records(~facts["empty"]), facts[~facts["empty"]]
-    by_task = facts.groupby(cohort.records["task"])
-    report(
-        facts.index[
-            facts["reach"].isna()
-            & (by_task["reach"].transform("count") > by_task["reach"].transform("size") * 0.8)
-        ],
-        "warning",
-        "The pen never touches the paper in {}, although it does for others in the same task.",
+    quality = [finding for found in _faults(cohort, facts) for finding in found]
+    shared, cohort = set_aside_shared(cohort, copies_among(facts["fingerprint"].to_dict(), cohort.recording))
+    return [*shared, *empty, *quality], cohort
+
+
+def _faults(cohort: Cohort, facts: pd.DataFrame) -> Iterator[list[Finding]]:
+    inkless, duration, gaps = facts["reach"].isna(), facts["duration_s"], facts["longest_gap_s"]
+    compared = facts[["duration_s", "position_clipped"]].assign(inkless=inkless.astype(float))
+    by_task = compared.groupby(cohort.records["task"])
+    usual = by_task.transform("median")
+    yield quality_finding(
+        cohort,
+        facts.index[inkless & (by_task["inkless"].transform("mean") <= 0.2)],
+        "The pen never touches the paper in {count}, although it does for others in the same task.",
         "Check the pen and the pen-state column. Their on-paper features are missing.",
     )
-    duration = facts["duration_s"]
-    long = duration[
-        (duration > LONG_FACTOR * by_task["duration_s"].transform("median")) & (duration > LONG_S)
-    ]
-    report(
+    long = duration[(duration > LONG_FACTOR * usual["duration_s"]) & (duration > LONG_S)]
+    yield quality_finding(
+        cohort,
         long.index,
-        "warning",
-        f"The task takes over {LONG_FACTOR} times as long as usual in {{}} (up to {long.max() / 60:.0f} minutes).",
+        f"The task takes over {LONG_FACTOR} times as long as usual in {{count}}: up to {long.max() / 60:.1f} minutes.",
         "Check whether the recording was left running, and trim it if so.",
     )
-    report(
+    yield quality_finding(
+        cohort,
         facts.index[facts["pressure_clipped"] > CLIPPED_PRESSURE],
-        "warning",
-        f"Pressure is clipped at its highest value for over {CLIPPED_PRESSURE:.0%} of the writing in {{}}.",
+        f"Pressure is clipped at its highest value for over {CLIPPED_PRESSURE:.0%} of the writing in {{count}}.",
         "Use a firmer pen setting for new recordings. Pressure features understate these.",
     )
-    clipped = facts["position_clipped"]
-    report(
-        facts.index[clipped > CLIPPED_POSITION + 3 * by_task["position_clipped"].transform("median")],
-        "warning",
-        "The trace is clipped, as if it ran along the tablet's edge, in {}.",
+    yield quality_finding(
+        cohort,
+        facts.index[facts["position_clipped"] > CLIPPED_POSITION + 3 * usual["position_clipped"]],
+        "The trace is clipped, as if it ran along the tablet's edge, in {count}.",
         "Look at them with inktrace plot. Sizes and speeds understate these.",
     )
-    gaps = facts["longest_gap_s"]
-    report(
+    yield quality_finding(
+        cohort,
         facts.index[gaps > LONG_GAP_S],
-        "note",
-        f"There is a gap of over {LONG_GAP_S} s (up to {gaps.max():.0f} s) in {{}}.",
+        f"There is a gap of over {LONG_GAP_S} s (up to {gaps.max():.0f} s) in {{count}}.",
         "Check that these are hesitations and not interruptions: a gap counts as in-air time.",
+        "note",
     )
     mended = defaultdict(list)
     for record, notes in facts["quality"].items():
@@ -84,10 +78,8 @@ def audit_recordings(given: Cohort, facts: pd.DataFrame) -> tuple[list[Finding],
             mended[note.code].append((record, note.message))
     for code, notes in mended.items():
         records, messages = zip(*notes, strict=True)
-        message = "In {}, " + messages[0].replace("{", "{{").replace("}", "}}") + "."
+        message = f"{'There are gaps in {count}:' if code == 'gap' else 'In {count},'} {messages[0]}."
         if code in _CLOCK_FAULTS:
-            report(pd.Index(records), "warning", message, "Check the recording software's clock.")
+            yield quality_finding(cohort, records, message, "Check the recording software's clock.")
         else:
-            report(pd.Index(records), "note", message, "None needed.")
-    shared, cohort = set_aside_shared(cohort, copies_among(facts["fingerprint"].to_dict(), cohort.recording))
-    return [*shared, *findings], cohort
+            yield quality_finding(cohort, records, message, "None is needed.", "note")

@@ -1,47 +1,44 @@
-"""Tables whose rows moved up where a recording was missing: finding them, and testing the repair."""
+"""Whether a realignment is to be believed, and how it is put to the user."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from inktrace.audit.alignment import Stretch, align, arranged, coherence
-from inktrace.audit.blocks import Grid, padding_in
-from inktrace.audit.lattice import GAP, Flags, Ints
+from inktrace.audit.alignment import QUICK, Stretch, align, arranged, coherence
+from inktrace.audit.findings import Finding
+from inktrace.audit.lattice import Flags, Ints
 from inktrace.recording import Floats
 
 CONTROLS = 20
 MIN_Z = 4.0
-MAX_FEATURES = 48
-MIN_STRETCH = 5
-_MAX_CELLS = 2e8
+SURE = 0.9
+_FEWEST_CONTROLS = 6
+_BEYOND_DOUBT_Z = 20.0
 
 
 @dataclass(frozen=True)
 class Evidence:
     """Coherence, the correlation between one row's tasks, on columns that the alignment did not see.
 
-    The control is the same procedure on tables whose real blocks were shuffled, task by task.
+    The control is the same procedure on tables whose real blocks were shuffled, task by task. `z` says by
+    how many of the controls' standard deviations the real gain exceeds theirs.
     """
 
     before: float
     after: float
     control_before: float
     control_after: float
+    controls: int
     z: float
     by_feature: pd.DataFrame
-
-    @property
-    def convincing(self) -> bool:
-        return self.after > self.before and self.z >= MIN_Z
 
 
 @dataclass(frozen=True)
 class Realignment:
-    """`moves` has a row for each real block, by record: its `task`, who it was `listed_under`, the
+    """`moves` has a row for each real block, by record: its `task`, whom it was `listed_under`, the
     `participant` it belongs to, and the `probability` of that."""
 
     moves: pd.DataFrame
@@ -52,96 +49,59 @@ class Realignment:
     def moved(self) -> pd.DataFrame:
         return self.moves[self.moves["listed_under"] != self.moves["participant"]]
 
+    @property
+    def unsure(self) -> int:
+        return int((self.moves["probability"] < SURE).sum())
 
-@dataclass(frozen=True)
-class Layout:
-    """One account of how rows may have moved: `within` which stretches, and what is then padding."""
-
-    within: str
-    stretches: list[Stretch]
-    padding: Flags
-
-
-def layouts_of(grid: Grid, people: pd.DataFrame) -> list[Layout]:
-    """The distinct accounts under which the table has any padding."""
-    layouts: dict[bytes, Layout] = {}
-    for within, groups in _groupings(grid, people):
-        numbers = pd.factorize(groups)[0]
-        padding = np.zeros(grid.twins.shape, bool)
-        stretches = []
-        for number in range(numbers.max() + 1):
-            rows = np.flatnonzero(numbers == number)
-            if len(rows) >= MIN_STRETCH:
-                padding[rows] = padding_in(grid.twins[rows])
-            stretches.append(Stretch(rows, len(rows) - padding[rows].sum(axis=0)))
-        if padding.any():
-            layouts.setdefault(numbers.tobytes(), Layout(within, stretches, padding))
-    return list(layouts.values())
-
-
-def _groupings(grid: Grid, people: pd.DataFrame) -> Iterator[tuple[str, Ints]]:
-    label = people["label"].to_numpy(np.int64) if "label" in people else None
-    if label is not None:
-        yield "each class", label
-    yield "the whole table", np.zeros(len(people), np.int64)
-    if "site" in people:
-        site = pd.factorize(people["site"])[0]
-        yield "each site", site
-        if label is not None:
-            yield "each class of each site", 2 * site + label
-    runs = [] if label is None else [np.cumsum(np.diff(label, prepend=label[0]) != 0)]
-    copied = (grid.twins == np.roll(grid.twins, 1, axis=0)) & (grid.twins != GAP)
-    for blank in (copied, grid.twins == GAP):
-        # A stretch ends where the padding of most padded tasks stops at once.
-        ends = (blank & ~np.roll(blank, -1, axis=0)).sum(axis=1)
-        ends = ends >= max(2, ends.max() / 3)
-        runs.append(np.cumsum(ends) - ends)
-    for run in runs:
-        if np.bincount(run).min() >= MIN_STRETCH:
-            yield "each batch of rows", run
+    def finding(self) -> Finding:
+        blocks, moved, evidence = len(self.moves), self.moved, self.evidence
+        figures = {name: round(value, 4) for name, value in vars(evidence).items() if name != "by_feature"}
+        return Finding(
+            "shifted-rows",
+            "serious",
+            f"Rows mix different people: {len(moved):,} of {blocks:,} task blocks ({len(moved) / blocks:.0%}) "
+            f"seem to have moved up within {self.within} where a recording was missing. This is an inference: "
+            f"putting them back raises the likeness of a row's tasks from {evidence.before:.2f} to "
+            f"{evidence.after:.2f} (shuffled control: {evidence.control_before:.2f} to "
+            f"{evidence.control_after:.2f}).",
+            tuple(pd.unique(moved[["listed_under", "participant"]].to_numpy().ravel())),
+            "Use the realigned table (inktrace realign), and ask the data's owners to confirm it.",
+            repaired=True,
+            evidence={
+                "within": self.within,
+                "blocks": blocks,
+                "moved": len(moved),
+                "unsure": self.unsure,
+                "coherence": figures,
+            },
+        )
 
 
-def too_large(layout: Layout) -> bool:
-    """Whether one task's lattice of people by gaps would take gigabytes."""
-    return any(
-        len(s.rows) * (len(s.rows) - s.counts[s.counts > 0]).max(initial=0) > _MAX_CELLS / 8
-        for s in layout.stretches
-    )
-
-
-def best_arrangement(
-    scores: Floats, known: Flags, filled: Flags, layouts: list[Layout]
-) -> tuple[Layout, Ints, Floats]:
-    """The account that makes rows most coherent, with its arrangement and how sure each placing is."""
-    found = [(layout, *align(scores, known, layout.stretches)) for layout in layouts]
-    merits = np.array([coherence(arranged(scores, source)).mean() for _, source, _ in found])
-    layout, source, sure = found[int(np.argmax(merits >= merits.max() - 1e-9))]
-    return layout, np.where(arranged(filled, source), source, GAP), sure
-
-
-def telling_features(scores: Floats) -> Ints:
-    """The features that vary; of a very wide table, those that are most alike within a row."""
-    varied = np.flatnonzero(scores.any(axis=(0, 1)))
-    return np.sort(varied[np.argsort(-coherence(scores)[varied], kind="stable")[:MAX_FEATURES]])
-
-
-def weigh(scores: Floats, known: Flags, layout: Layout, names: list[str], seed: int) -> Evidence | None:
-    """Align on half of the columns and measure the other half, both ways round. None if nothing is gained."""
-    halves = _halves(scores)
-    before, after = coherence(scores), _held_out(scores, known, layout, halves)
-    if after.mean() <= before.mean():
+def weigh(
+    scores: Floats, known: Flags, stretches: list[Stretch], names: list[str], seed: int
+) -> Evidence | None:
+    """Align on half of the columns and measure the other half, both ways round. None unless convincing."""
+    half = _halves(scores)
+    before, after = coherence(scores), _held_out(scores, known, stretches, half)
+    gain = (after - before).mean()
+    if gain <= 1e-9:
         return None
     random = np.random.default_rng(seed)
     controls = np.empty((CONTROLS, 2, len(names)))
-    for control in controls:
-        source = shuffled(known, layout.stretches, random)
-        mixed = arranged(scores, source)
-        control[:] = coherence(mixed), _held_out(mixed, known, layout, halves)
-    gains = (controls[:, 1] - controls[:, 0]).mean(axis=1)
-    z = ((after - before).mean() - max(gains.mean(), 0)) / max(gains.std(ddof=1), 1e-6)
+    for count in range(1, CONTROLS + 1):
+        mixed = arranged(scores, shuffled(known, stretches, random))
+        controls[count - 1] = coherence(mixed), _held_out(mixed, known, stretches, half)
+        if count < _FEWEST_CONTROLS:
+            continue
+        gains = (controls[:count, 1] - controls[:count, 0]).mean(axis=1)
+        z = float((gain - max(gains.mean(), 0)) / max(gains.std(ddof=1), 1e-6))
+        if not 1 < z < _BEYOND_DOUBT_Z:
+            break
+    if z < MIN_Z:
+        return None
     columns = ["before", "after", "control_before", "control_after"]
-    table = pd.DataFrame(np.column_stack([before, after, *controls.mean(axis=0)]), names, columns)
-    return Evidence(**table.mean().to_dict(), z=float(z), by_feature=table)
+    table = pd.DataFrame(np.column_stack([before, after, *controls[:count].mean(axis=0)]), names, columns)
+    return Evidence(**table.mean().to_dict(), controls=count, z=z, by_feature=table)
 
 
 def shuffled(known: Flags, stretches: list[Stretch], random: np.random.Generator) -> Ints:
@@ -154,10 +114,10 @@ def shuffled(known: Flags, stretches: list[Stretch], random: np.random.Generator
     return source
 
 
-def _held_out(scores: Floats, known: Flags, layout: Layout, half: Flags) -> Floats:
+def _held_out(scores: Floats, known: Flags, stretches: list[Stretch], half: Flags) -> Floats:
     after = np.empty(len(half))
     for used in (half, ~half):
-        source, _ = align(np.ascontiguousarray(scores[..., used]), known, layout.stretches)
+        source, _ = align(np.ascontiguousarray(scores[..., used]), known, stretches, QUICK)
         after[~used] = coherence(arranged(scores[..., ~used], source))
     return after
 

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from inktrace.audit.findings import Finding, counted, named, owners_of
+from inktrace.audit.findings import Finding, quality_finding
 from inktrace.cohort import Cohort
 from inktrace.cohort.contents import Contents
 
-LONG_FACTOR = 100
+LONG_FACTOR = 30
 _RARE = 0.2
 _BLOCK_SHARE = 0.25
 _FAR_DEVIATIONS = 5
@@ -23,19 +23,14 @@ def drop_empty(cohort: Cohort) -> tuple[list[Finding], Cohort]:
     empty = (values == 0).sum(axis=1) == filled
     measured = (values != values.round()) & np.isfinite(values)
     zeros = empty & ((filled >= 5) | ((filled >= 2) & (measured.any(axis=0).sum() >= 2)))
-    if not (dropped := zeros | (filled == 0)).any():
-        return [], cohort
-    records = cohort.records.index[zeros]
-    finding = Finding(
-        "quality",
-        "warning",
-        f"Every value is zero in {counted(len(records), 'task block')}, which stands for a missing task.",
-        owners_of(cohort, records),
+    findings = quality_finding(
+        cohort,
+        cohort.records.index[zeros],
+        "Every value is zero in {count}, which stands for a missing task.",
         "Treat them as missing. Leave a missing task empty when you export the table.",
         repaired=True,
-        evidence={"records": named(cohort, records)},
     )
-    return [finding] if len(records) else [], cohort.keep_records(~dropped)
+    return findings, cohort.keep_records(~zeros & (filled > 0))
 
 
 def mend_zeros(cohort: Cohort) -> tuple[list[Finding], Cohort]:
@@ -54,19 +49,16 @@ def mend_zeros(cohort: Cohort) -> tuple[list[Finding], Cohort]:
     deviation = 1.48 * (positive - middle).abs().groupby(tasks).transform("median")
     far = (middle > _FAR_DEVIATIONS * deviation) & (positive.groupby(tasks).transform("min") > middle / 4)
     missing = suspect & (together.to_numpy()[:, None] | (far & (deviation > 0) & (positive.nunique() > 20)))
-    records = features.index[missing.any(axis=1)]
-    if len(records) == 0:
-        return [], cohort
-    finding = Finding(
-        "quality",
-        "warning",
-        f"Zeros stand for values that were not measured in {counted(len(records), 'task block')}.",
-        owners_of(cohort, records),
+    findings = quality_finding(
+        cohort,
+        features.index[missing.any(axis=1)],
+        "Zeros stand for missing values in {count}.",
         "Treat those zeros as missing. Leave such cells empty when you export the table.",
         repaired=True,
-        evidence={"records": named(cohort, records), "features": list(features.columns[missing.any()])},
     )
-    return [finding], replace(cohort, contents=Contents(features=features.mask(missing)))
+    return findings, replace(
+        cohort, contents=Contents(features=features.mask(missing))
+    ) if findings else cohort
 
 
 def implausible_times(cohort: Cohort) -> list[Finding]:
@@ -74,17 +66,9 @@ def implausible_times(cohort: Cohort) -> list[Finding]:
     times = cohort.features().filter(regex=r"(?i)time|duration")
     usual = times.groupby(cohort.records["task"]).transform("median").max(axis=1)
     ratio = times.max(axis=1) / usual.where(usual > 0)
-    records = ratio.index[ratio > LONG_FACTOR]
-    if len(records) == 0:
-        return []
-    return [
-        Finding(
-            "quality",
-            "warning",
-            f"Times are implausibly long in {counted(len(records), 'task block')}: up to {ratio.max():,.0f} "
-            "times what the task usually takes.",
-            owners_of(cohort, records),
-            "Check whether the recording was left running. The values are used as they are.",
-            evidence={"records": named(cohort, records)},
-        )
-    ]
+    return quality_finding(
+        cohort,
+        ratio.index[ratio > LONG_FACTOR],
+        f"Times are implausibly long in {{count}}: up to {ratio.max():,.0f} times what the task usually takes.",
+        "Check whether the recording was left running. The values are used as they are.",
+    )

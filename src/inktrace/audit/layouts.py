@@ -1,0 +1,87 @@
+"""The ways in which a table may have been padded: within classes, sites, batches of rows or as a whole."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from inktrace.audit.alignment import Stretch
+from inktrace.audit.lattice import GAP, Flags, Ints
+
+MIN_STRETCH = 5
+MAX_LATTICE = 20_000_000
+_NEARBY_ROWS = 5
+_MAX_STRETCHES = 40
+
+
+@dataclass(frozen=True)
+class Layout:
+    """One account of how rows may have moved: `within` which stretches, and what is then padding."""
+
+    within: str
+    stretches: list[Stretch]
+    padding: Flags
+
+    @property
+    def searchable(self) -> bool:
+        """Whether people times gaps, summed over the tasks, is small enough to search in about a minute."""
+        gaps = (len(s.rows) * (len(s.rows) - s.counts[s.counts > 0]).sum() for s in self.stretches)
+        return sum(gaps) <= MAX_LATTICE
+
+
+def layouts_of(twins: Ints, people: pd.DataFrame) -> list[Layout]:
+    """The distinct accounts under which the table has any padding, likeliest first."""
+    layouts: dict[bytes, Layout] = {}
+    for within, groups in _groupings(twins, people):
+        numbers = pd.factorize(groups)[0]
+        if numbers.max() >= _MAX_STRETCHES:
+            continue
+        padding = np.zeros(twins.shape, bool)
+        stretches = []
+        for number in range(numbers.max() + 1):
+            rows = np.flatnonzero(numbers == number)
+            if len(rows) >= MIN_STRETCH:
+                padding[rows] = padding_in(twins[rows])
+            stretches.append(Stretch(rows, len(rows) - padding[rows].sum(axis=0)))
+        if padding.any():
+            layouts.setdefault(numbers.tobytes(), Layout(within, stretches, padding))
+    return list(layouts.values())
+
+
+def padding_in(twins: Ints) -> Flags:
+    """The blocks at the end of each task that are empty or repeat one above them; the first is the real one.
+
+    A lone copy of a distant row is two people sharing a block, which says nothing of whose it is.
+    """
+    padding = np.zeros(twins.shape, bool)
+    rows = np.arange(len(twins))
+    for task, column in enumerate(twins.T):
+        _, first, block = np.unique(column, return_index=True, return_inverse=True)
+        back = np.where(column == GAP, 1, rows - first[block])
+        tail = np.logical_and.accumulate(back[::-1] > 0)[::-1]
+        padding[:, task] = tail & (tail.sum() > 1 or back[-1] <= _NEARBY_ROWS)
+    return padding
+
+
+def _groupings(twins: Ints, people: pd.DataFrame) -> Iterator[tuple[str, Ints]]:
+    label = people["label"].to_numpy(np.int64) if "label" in people else None
+    if label is not None:
+        yield "each class", label
+    yield "the whole table", np.zeros(len(people), np.int64)
+    if "site" in people:
+        site = pd.factorize(people["site"])[0]
+        yield "each site", site
+        if label is not None:
+            yield "each class of each site", 2 * site + label
+    runs = [] if label is None else [np.cumsum(np.diff(label, prepend=label[0]) != 0)]
+    for blank in ((twins == np.roll(twins, 1, axis=0)) & (twins != GAP), twins == GAP):
+        # A batch ends where the padding of many tasks stops at once.
+        stops = (blank & ~np.roll(blank, -1, axis=0)).sum(axis=1)
+        ends = stops >= max(2, stops.max() / 3)
+        runs.append(np.cumsum(ends) - ends)
+    for run in runs:
+        if np.bincount(run).min() >= MIN_STRETCH:
+            yield "each batch of rows", run
