@@ -1,4 +1,4 @@
-"""The station's endpoints over loopback, with a usual task and the largest, and with ten examiners at once."""
+"""The station's endpoints over loopback: a usual task, the largest, and ten examiners at once."""
 
 from __future__ import annotations
 

@@ -216,13 +216,35 @@ def test_code_is_neither_saved_nor_opened(cohort, model, tmp_path, monkeypatch):
     with pytest.raises(InktraceError, match="a Mine cannot be saved without code"):
         inktrace.train(cohort, tmp_path / "a.model", Mine())
     with_code = replace(model, method=Estimator(classifier=FunctionTransformer(json.dumps)))
-    with pytest.raises(InktraceError, match=r"could run code:\n  - json.dumps"):
+    with pytest.raises(InktraceError, match=r"not known to be safe:\n  - json.dumps"):
         with_code.save(tmp_path / "a.model")
     with monkeypatch.context() as patch:
         patch.setattr(estimators, "_check_types", lambda content: None)
         with_code.save(tmp_path / "a.model")
-    with pytest.raises(InktraceError, match="could run code"):
+    with pytest.raises(InktraceError, match="not known to be safe"):
         load_model(tmp_path / "a.model")
+
+
+@pytest.mark.parametrize("boosted", [False, True])
+def test_a_scikit_learn_tree_that_points_outside_itself_is_refused(boosted):
+    from sklearn.ensemble import GradientBoostingClassifier, HistGradientBoostingClassifier
+
+    from inktrace.model import estimators
+
+    inputs = np.arange(60.0)[:, None]
+    fitted = (
+        HistGradientBoostingClassifier(max_iter=2) if boosted else GradientBoostingClassifier(n_estimators=2)
+    )
+    fitted.fit(inputs, inputs[:, 0] > 30)
+    assert np.array_equal(
+        estimators.load(*estimators.dump(fitted)).predict_proba(inputs), fitted.predict_proba(inputs)
+    )
+    children = (
+        fitted._predictors[1][0].nodes["right"] if boosted else fitted.estimators_[1, 0].tree_.children_right
+    )
+    children[0] = 1000
+    with pytest.raises(ValueError, match="points outside itself"):
+        estimators.load(*estimators.dump(fitted))
 
 
 def test_the_default_model_opens_and_scores_without_scikit_learn_or_torch():

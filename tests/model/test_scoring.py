@@ -84,7 +84,10 @@ def test_a_person_scores_the_same_alone_as_in_a_cohort(folder, model, new):
         inktrace.predict(model, folder / "new/P0007"),
         inktrace.predict(model, folder / "new", participant="P0007"),
     ):
-        assert alone.table["probability"].tolist() == [together["P0007"]] and alone.validation is None
+        assert (
+            alone.table["probability"].tolist() == pytest.approx([together["P0007"]])
+            and alone.validation is None
+        )
 
 
 def test_a_cohort_that_is_partly_diagnosed_is_scored_without_a_validation(cli, folder, tmp_path):

@@ -143,6 +143,17 @@ def test_paths_cannot_leave_the_cohort(examiner, root):
     assert [path.name for path in root.parent.rglob("*.csv")] == ["participants.csv"]
 
 
+def test_an_earlier_visit_is_not_reported_as_the_latest(root):
+    app = create_app(open_folder(root, "darwin"), report=lambda code: f"about {code}")
+    with TestClient(app, "http://127.0.0.1") as client:
+        examiner = Examiner(client)
+        examiner.enrol("A")
+        examiner.write("A")
+        assert client.get("/api/participants/A/report").text == "about A"
+        examiner.post("/A/visits/2")
+        assert "Nothing has been recorded" in client.get("/api/participants/A/report").text
+
+
 def test_a_code_is_never_shared_by_accident(examiner):
     assert [examiner.enrol(code).status_code for code in ("Ab", "Ab", "AB")] == [201, 409, 422]
     assert [examiner.post(f"/Ab/visits/{visit}").status_code for visit in (3, 2, 2)] == [409, 201, 409]

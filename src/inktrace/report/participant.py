@@ -125,7 +125,7 @@ def _row(label: str, standing: Standing, first: Standing | None, person: Cohort)
         f"{low} to {high}{unit}",
         bool(side),
         _place(standing),
-        first and _place(first),
+        _place(first) if first else None,
     )
 
 

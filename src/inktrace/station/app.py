@@ -31,7 +31,9 @@ def create_app(
     token: str | None = None,
 ) -> Guard:
     """`report` gives a participant's report as HTML, where the station has a model."""
-    app = FastAPI(openapi_url=None)
+    # Paths hold participant codes, so nothing may reach a telemetry service that the machine has set up.
+    silent: Any = dict.fromkeys(("tracing", "metrics", "logs", "operation_spans", "auto_configure"), False)
+    app = FastAPI(openapi_url=None, telemetry=silent)
     for kind in (InktraceError, ValidationError, RequestValidationError, OSError, ClientDisconnect):
         app.add_exception_handler(kind, _explain)
 
@@ -82,7 +84,8 @@ def create_app(
     def participant_report(code: str) -> Response:
         if report is None:
             raise Refusal(404, "This station has no model. Start it with --model.")
-        folder.progress(code)
+        if not any(task["state"] == "saved" for task in folder.progress(code)["tasks"].values()):
+            raise Refusal(422, f"Nothing has been recorded at the latest visit of {code}.")
         return HTMLResponse(report(code))
 
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))

@@ -113,8 +113,6 @@ def _recorded(root: Path, code: str) -> Cohort:
     """One person's visits, so that nobody else's files can delay or prevent their report."""
     home = root / code
     paths = sorted([*home.glob("[!.]*.csv"), *home.glob("[!.]*/[!.]*.csv")])
-    if not paths:
-        raise InktraceError(f"{code} has no recordings yet.")
     records = pd.DataFrame(
         [(code, path.stem, "" if path.parent == home else path.parent.name) for path in paths],
         columns=["participant", "task", "visit"],

@@ -15,7 +15,6 @@ from inktrace.errors import InktraceError, UsageError, listing
 from inktrace.evaluation import cross_validate, stratified_folds
 from inktrace.files import PathLike, locate
 from inktrace.methods.base import Method
-from inktrace.methods.registry import as_method
 from inktrace.model import Model
 from inktrace.model.card import Card, Fault, Performance
 from inktrace.model.inputs import Inputs, capture_of
@@ -23,6 +22,7 @@ from inktrace.model.reference import Reference
 from inktrace.model.thresholds import threshold_for, thresholds_held_out
 from inktrace.model.tree import Packer
 from inktrace.recording import content_digest
+from inktrace.workflows.preparation import named_methods
 
 log = logging.getLogger("inktrace")
 
@@ -52,8 +52,9 @@ def train(
     """
     if sensitivity is not None and not 0 < sensitivity < 1:
         raise UsageError(f"--sensitivity is a share between 0 and 1, such as 0.9, not {sensitivity:g}.")
-    chosen = as_method(method, device=device, backbone=backbone, weights=weights, task=task)
-    name = method if isinstance(method, str) else type(method).__name__
+    ((name, chosen),) = named_methods(
+        [method], device=device, backbone=backbone, weights=weights, task=task
+    ).items()
     if out is not None:
         if locate(out).is_dir():
             raise UsageError(f"{out}: is a folder. Give --out the name of a file, such as study.model.")
