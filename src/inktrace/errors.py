@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from importlib.util import find_spec
 
 _EXTRAS = {
-    "deep": ("torch", "torchvision", "timm"),
+    "deep": ("torch", "torchvision", "timm", "lightning"),
     "station": ("fastapi", "uvicorn"),
     "cluster": ("distributed", "s3fs"),
 }

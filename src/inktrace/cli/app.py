@@ -10,6 +10,7 @@ import typer
 
 from inktrace import __version__
 from inktrace.errors import InktraceError, UsageError
+from inktrace.files import storage_errors
 
 _COMMANDS = {
     "Start": {"demo": "simulate", "simulate": "simulate", "fetch": "data"},
@@ -58,7 +59,8 @@ def main(arguments: list[str] | None = None) -> None:
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
-        app(arguments, prog_name="inktrace")
+        with storage_errors():
+            app(arguments, prog_name="inktrace")
     except InktraceError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, UsageError) else 1)

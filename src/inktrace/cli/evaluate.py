@@ -111,7 +111,8 @@ def shorten(
     seed: Seed = 0,
     no_repair: NoRepair = False,
     time_feature: Annotated[
-        str | None, Option(metavar="NAME", help="In a table, the feature that holds a task's duration.")
+        str | None,
+        Option(metavar="NAME", help="In a table, the feature with a task's duration, in --time-unit."),
     ] = None,
     figures: Figures = None,
     jobs: Jobs = None,
@@ -121,7 +122,10 @@ def shorten(
     given = _arguments(locals())
     from inktrace.workflows.shorten import shorten as run
 
-    _finish(run(**given), out)
+    results = run(**given)
+    assert results.study is not None
+    print(results.study.tables[0].rows.to_string(index=False), end="\n\n")
+    _finish(results, out)
 
 
 def _arguments(given: dict[str, Any]) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from inktrace.compute.store import FitStore, key_of
 from inktrace.errors import InktraceError
 from inktrace.evaluation.result import COLUMNS, Evaluation
 from inktrace.evaluation.splits import Split
+from inktrace.files import is_remote
 from inktrace.methods.base import Method
 from inktrace.recording import content_digest
 
@@ -95,13 +96,17 @@ def cross_validate(
     if results:
         log.info("Reusing %d of %d fits from an earlier run.", len(results), len(methods) * len(splits))
 
-    run = _Run(cohort, methods, store, probe)
-    forecast = _Forecast(todo[False] + todo[True])
+    # A cluster's workers may not see a local folder, so then their results are stored from here.
+    workers_store = store is not None and (runner.scheduler is None or is_remote(store.folder))
+    run = _Run(cohort, methods, store if workers_store else None, probe)
+    forecast = _Forecast(todo[False] + todo[True], runner.processes)
     for gpu, items in todo.items():
-        if items:
-            for position, finished in runner.map(_fit, run, items, "Fitting", gpu=gpu):
-                results.update({(name, items[position].number): result for name, result in finished.items()})
-                forecast.finished(items[position], sum(result["seconds"] for result in finished.values()))
+        for position, finished in runner.map(_fit, run, items, "Fitting", gpu=gpu):
+            for name, result in finished.items():
+                results[name, items[position].number] = result
+                if store and not workers_store:
+                    store.put(items[position].keys[name], result)
+            forecast.finished(items[position], sum(result["seconds"] for result in finished.values()))
     return replace(_collect(cohort, list(methods), splits, results), notes=notes)
 
 
@@ -135,7 +140,8 @@ def _fit(run: _Run, fits: _Fits) -> dict[str, dict[str, Any]]:
 class _Forecast:
     """Tells how long a long run will take: after its first fit, and again once each kind has been timed."""
 
-    def __init__(self, items: list[_Fits]) -> None:
+    def __init__(self, items: list[_Fits], processes: int) -> None:
+        self.processes = processes
         self.left = pd.Series([tuple(item.keys) for item in items]).value_counts().to_dict()
         self.seconds: dict[tuple[str, ...], float] = {}
 
@@ -148,9 +154,7 @@ class _Forecast:
             usual = float(np.mean(list(self.seconds.values())))
             left_s = sum(count * self.seconds.get(other, usual) for other, count in self.left.items())
             if left_s > _WORTH_ANNOUNCING_S:
-                log.info(
-                    "About %.0f min of fits remain on one core, and less on several.", np.ceil(left_s / 60)
-                )
+                log.info("About %.0f min of fits remain.", np.ceil(left_s / self.processes / 60))
 
 
 def _collect(

@@ -79,7 +79,7 @@ def _turns(values: Floats, depth: float) -> int:
 
 @njit(cache=True, fastmath={"reassoc", "contract"})
 def _add_sums(signals: Floats, start: int, stop: int, sums: Floats) -> float:
-    """Add a line to the running sums, and return its sum of squared jerk."""
+    """Add a line to the running sums, and return its mean squared jerk."""
     speed, pressure = signals[SPEED, start:stop], signals[PRESSURE, start:stop]
     ax, ay, jx, jy = (
         signals[AX, start:stop],
@@ -94,7 +94,7 @@ def _add_sums(signals: Floats, start: int, stop: int, sums: Floats) -> float:
         aa, jj = aa + ax[i] ** 2 + ay[i] ** 2, jj + jx[i] ** 2 + jy[i] ** 2
     for k, value in enumerate((float(len(speed)), v, vv, p, pp, vp, aa, jj)):
         sums[k] += value
-    return jj
+    return (jj - (jx[0] ** 2 + jy[0] ** 2 + jx[-1] ** 2 + jy[-1] ** 2) / 2) / (len(speed) - 1)
 
 
 @njit(cache=True, error_model="numpy")
@@ -109,7 +109,7 @@ def _fluency(signals: Floats, run_starts: Ints, on_paper: Flags) -> Floats:
     for run in lines:
         start, stop = run_starts[run], run_starts[run + 1]
         duration, peak = signals[T, stop - 1] - signals[T, start], signals[SPEED, start:stop].max()
-        jerk = _add_sums(signals, start, stop, sums) * duration / (stop - start)
+        jerk = _add_sums(signals, start, stop, sums) * duration
         time += duration
         if peak > 1e-9 and duration >= 0.1:
             smoothness -= duration * np.log(jerk * duration**3 / peak**2 + 1e-9)

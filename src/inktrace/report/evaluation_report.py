@@ -58,6 +58,7 @@ def write_report(
 
 def _sections(results: Results, study_pictures: Sequence[Picture]) -> list[Section]:
     contents: dict[str, list[Table | Picture]] = {
+        "The study": [*results.study.tables, *study_pictures] if results.study else [],
         "Results": [
             tables.results_table(results),
             figures.roc(results),
@@ -66,7 +67,7 @@ def _sections(results: Results, study_pictures: Sequence[Picture]) -> list[Secti
             tables.spread_table(results),
             *([figures.permutation(results.permutation)] if results.permutation else []),
         ],
-        "The paper's tables and figures": [*results.study.tables, *study_pictures] if results.study else [],
+        "How the networks trained": _network_pictures(results),
         "In a clinic": [
             figures.calibration(results),
             figures.decision_curve(results),
@@ -83,6 +84,18 @@ def _sections(results: Results, study_pictures: Sequence[Picture]) -> list[Secti
         for title, items in contents.items()
     }
     return [Section(title, items) for title, items in filled.items() if items]
+
+
+def _network_pictures(results: Results) -> list[Table | Picture]:
+    details = {} if results.study else results.evaluation.details
+    trained = {name: fits for name, fits in details.items() if "history" in fits[0]}
+    weighed = [fits for fits in details.values() if len(fits[0].get("task_weights", ())) > 1]
+    if not (trained or weighed):
+        return []
+    from inktrace.report.strokes import training_picture
+    from inktrace.report.strokes_attention import task_weights_picture
+
+    return [*([training_picture(trained)] if trained else []), *map(task_weights_picture, weighed[:1])]
 
 
 def _what_matters(results: Results) -> list[Table | Picture]:

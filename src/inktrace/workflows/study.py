@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import inspect
+from collections.abc import Mapping
 from importlib import import_module
 from typing import Any
 
-from inktrace.audit.findings import counted
+from inktrace.audit.findings import Audit, counted
 from inktrace.cohort import Cohort
 from inktrace.compute import Runner
 from inktrace.errors import UsageError
 from inktrace.files import PathLike
 from inktrace.report.results import Results
+from inktrace.studies.base import Study
 from inktrace.workflows.evaluate import check_presentation, with_baselines
 from inktrace.workflows.preparation import audited, store_in
 from inktrace.workflows.provenance import provenance
@@ -62,7 +64,20 @@ def study(
     audit = audited(cohort, [], repair, seed, runner, options)
     done = run(audit.cohort, quick=quick, seed=seed, runner=runner, store=store_in(out), **own)
     settings = {"quick": quick, "seed": seed, "repair": repair, **own}
-    results = Results(
+    record = provenance(f"study {name}", cohort, audit.as_given, settings, {})
+    results = study_results(done, audit, repair, prevalence, record)
+    results = with_baselines(results, seed, runner)
+    if out is not None:
+        from inktrace.report.evaluation_report import write_report
+
+        write_report(results, out, figures, import_module(f"inktrace.report.{name}").pictures(done))
+    return results
+
+
+def study_results(
+    done: Study, audit: Audit, repair: bool, prevalence: float, record: Mapping[str, Any]
+) -> Results:
+    return Results(
         audit=audit,
         evaluation=done.evaluation,
         headline=done.headline,
@@ -70,11 +85,5 @@ def study(
         repaired=repair,
         prevalence=prevalence,
         study=done,
-        provenance=provenance(f"study {name}", cohort, audit.as_given, settings, {}),
+        provenance=record,
     )
-    results = with_baselines(results, seed, runner)
-    if out is not None:
-        from inktrace.report.evaluation_report import write_report
-
-        write_report(results, out, figures, import_module(f"inktrace.report.{name}").pictures(done))
-    return results

@@ -48,17 +48,18 @@ def calibrate(scores: Floats, labels: Labels) -> tuple[float, float]:
     return float(slope / spread), float(offset - slope * fitted.means_[0])
 
 
+def calibrated_loss(scores: Floats, labels: Labels) -> float:
+    """The class-balanced negative log likelihood of held-out scores, once calibrated."""
+    slope, offset = calibrate(scores, labels)
+    return float(balanced_weights(labels) @ np.logaddexp(0, (slope * scores + offset) * (1 - 2 * labels)))
+
+
 def likelihood_shares(candidates: Floats, labels: Labels) -> Floats:
     """Weights for rows of held-out scores, by their tempered likelihood once calibrated.
 
     Near ties are averaged, which is steadier than picking a winner among a hundred people.
     """
-    losses = np.empty(len(candidates))
-    for number, scores in enumerate(candidates):
-        slope, offset = calibrate(scores, labels)
-        losses[number] = balanced_weights(labels) @ np.logaddexp(
-            0, (slope * scores + offset) * (1 - 2 * labels)
-        )
+    losses = np.array([calibrated_loss(scores, labels) for scores in candidates])
     shares = np.exp((losses.min() - losses) / _TEMPERATURE)
     return shares / shares.sum()
 

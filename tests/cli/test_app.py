@@ -1,0 +1,69 @@
+import subprocess
+import sys
+
+import pytest
+
+import inktrace
+from inktrace import errors
+from inktrace.cli.app import app
+from inktrace.methods.registry import METHODS
+
+COMMANDS = [command.name for command in app.registered_commands]
+
+
+def imported_by(code):
+    script = f"import sys\ntry:\n    {code}\nfinally:\n    print(*sys.modules, file=sys.stderr)"
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    return set(done.stderr.split())
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_command_has_help_and_a_function_of_its_name(cli, command):
+    done = cli(command, "--help")
+    assert (done.status, "Usage" in done.out) == (0, True)
+    assert getattr(inktrace, command).__name__ == command
+
+
+def test_the_help_names_every_method(cli):
+    text = cli("evaluate", "--help").out
+    assert [name for name in METHODS if name not in text] == []
+
+
+def test_help_imports_nothing_heavy():
+    assert not {"numpy", "pandas", "pydantic", "matplotlib"} & imported_by(
+        "from inktrace.cli.app import main; main(['--help'])"
+    )
+
+
+def test_evaluating_without_networks_imports_no_pytorch(tmp_path):
+    code = f"import inktrace as i; i.evaluate(i.simulate(r'{tmp_path}/c', 12, tasks=2), r'{tmp_path}/o', methods=['default', 'signal', 'stacking'], repeats=1, jobs=1)"
+    assert not {"torch", "sklearn"} & imported_by(code)
+
+
+def test_exit_statuses(cli, tmp_path):
+    missing = cli("evaluate", tmp_path / "nowhere", "--out", tmp_path / "out")
+    assert (missing.status, missing.out) == (1, "")
+    assert "nowhere" in missing.err
+    assert not (tmp_path / "out").exists()
+    assert cli("evaluate", tmp_path, "--out", tmp_path, "--method", "magic").status == 2
+    assert cli("evaluate", tmp_path).status == 2
+    assert cli("study", "strokes", tmp_path, "--out", tmp_path, "--backbone", "x").status == 2
+    assert cli("--version").out == f"inktrace {inktrace.__version__}\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "extra"),
+    [
+        ("evaluate . --out o --method gru", "deep"),
+        ("study strokes . --out o", "deep"),
+        ("study spiral . --out o", "deep"),
+        ("serve .", "station"),
+        ("evaluate . --out o --scheduler tcp://127.0.0.1:1", "cluster"),
+    ],
+)
+def test_a_missing_extra_gives_the_install_command(cli, monkeypatch, tmp_path, arguments, extra):
+    monkeypatch.chdir(inktrace.simulate(tmp_path / "c", 12, tasks=["spiral"]))
+    monkeypatch.setattr(errors, "find_spec", lambda name: None)
+    done = cli(*arguments.split())
+    assert done.status == 1
+    assert f'pip install ".[{extra}]"' in done.err

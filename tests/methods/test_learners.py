@@ -1,0 +1,115 @@
+import numpy as np
+import pytest
+from scipy import stats
+from scipy.spatial.distance import cdist
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression, Ridge
+
+from inktrace.evaluation.metrics import auc
+from inktrace.methods.learners import balanced_weights, similarity
+from inktrace.methods.learners.forest import Forest
+from inktrace.methods.learners.linear import Logistic
+from inktrace.methods.learners.normal_scores import NormalScores
+from inktrace.methods.learners.profiles import ProfileClassifier
+from inktrace.methods.learners.ridge import PENALTIES, ridge_path
+
+
+def sample(rows, columns=8, seed=0, patients=0.3):
+    random = np.random.default_rng(seed)
+    labels = (random.random(rows) < patients).astype(int)
+    inputs = random.normal(size=(rows, columns))
+    inputs[:, 0] += labels
+    inputs[:, 1] *= 1 + 2 * labels
+    return inputs, labels
+
+
+def test_logistic_matches_scikit_learn():
+    inputs, labels = sample(80)
+    reference = LogisticRegression(C=0.5, class_weight="balanced", tol=1e-10).fit(inputs, labels)
+    assert Logistic(2).fit(inputs, labels).predict_proba(inputs) == pytest.approx(
+        reference.predict_proba(inputs)[:, 1], abs=1e-6
+    )
+
+
+def test_ridge_path_matches_refitting_without_each_person():
+    inputs, labels = sample(25, columns=40)
+    weights, biases, left_out = ridge_path(inputs @ inputs.T, np.arange(25), labels)
+    targets, balance = 2 * labels - 1, balanced_weights(labels)
+    for k, penalty in enumerate(PENALTIES):
+        whole = Ridge(penalty).fit(inputs, targets, balance)
+        assert inputs @ inputs.T @ weights[k] + biases[k] == pytest.approx(whole.predict(inputs), abs=1e-6)
+        for person in (0, 7):
+            rest = np.arange(25) != person
+            refitted = Ridge(penalty).fit(inputs[rest], targets[rest], balance[rest])
+            assert left_out[k, person] == pytest.approx(refitted.predict(inputs[[person]])[0], abs=1e-6)
+
+
+def test_the_profile_kernel_is_its_definition():
+    scores = np.random.default_rng(0).normal(size=(3, 4, 9)).astype(np.float32)
+
+    def laplace(values):
+        each = [
+            np.exp(-cdist(f.T, f.T, "cityblock") / (2 / np.sqrt(np.pi) * f.std(axis=1).sum())) for f in values
+        ]
+        return np.mean(each, axis=0)
+
+    expected = 0.75 * laplace(scores) + 0.25 * laplace(np.sort(scores, axis=1))
+    assert similarity.profile(scores, scores) == pytest.approx(expected, abs=1e-5)
+
+
+def test_normal_scores_follow_ranks_whatever_the_outliers():
+    values = np.random.default_rng(0).lognormal(sigma=1.5, size=200)
+    cube = np.stack([values, np.ones(200), np.where(np.arange(200) % 2, values, np.nan)], axis=1)[None]
+    fitted = NormalScores().fit(cube, np.arange(200) % 2)
+    scores = fitted.transform(cube)[:, 0]
+    assert scores[0] == pytest.approx(stats.norm.ppf((stats.rankdata(values) - 0.5) / 200), abs=0.2)
+    assert np.isnan(scores[1:]).all(), "a constant column, and one that only a class has, are not used"
+    assert fitted.transform(cube * 1e12)[0].max() < 3
+
+
+@pytest.mark.parametrize("random_cuts", [False, True])
+def test_the_forest_is_as_accurate_as_scikit_learns_and_its_out_of_bag_score_is_honest(random_cuts):
+    train, test = sample(400), sample(2000, seed=1)
+    ours = Forest(200, random_cuts=random_cuts).fit(*train)
+    theirs = RandomForestClassifier(200, random_state=0, class_weight="balanced").fit(*train)
+    found = auc(test[1], ours.predict_proba(test[0]))
+    assert found == pytest.approx(auc(test[1], theirs.predict_proba(test[0])[:, 1]), abs=0.02)
+    assert auc(train[1], ours.out_of_bag_) == pytest.approx(found, abs=0.05)
+
+
+def test_out_of_bag_scores_leave_out_whole_participants():
+    random = np.random.default_rng(0)
+    owners = np.repeat(np.arange(100), 40)
+    inputs, labels = random.normal(size=(100, 4))[owners] + 0.01 * random.normal(size=(4000, 4)), owners % 2
+    assert auc(labels, Forest(50).fit(inputs, labels).out_of_bag_) > 0.99
+    assert auc(labels, Forest(50).fit(inputs, labels, owners).out_of_bag_) == pytest.approx(0.5, abs=0.15)
+
+
+def test_learners_do_not_learn_from_which_tasks_are_missing():
+    def cohort(seed):
+        random = np.random.default_rng(seed)
+        labels = np.arange(200) % 2
+        cube = random.normal(size=(1, 200, 6)) + random.normal(size=(8, 200, 6))
+        cube[1:][random.random((7, 200)) < 0.5 * labels] = np.nan
+        return cube, labels
+
+    def flat(cube):
+        return cube.transpose(1, 0, 2).reshape(200, -1)
+
+    profile, forest = [], []
+    for seed in range(6):
+        (train, labels), (test, _) = cohort(seed), cohort(100 + seed)
+        profile.append(auc(labels, ProfileClassifier(seed).fit(train, labels).predict_proba(test)))
+        forest.append(auc(labels, Forest(100, seed).fit(flat(train), labels).predict_proba(flat(test))))
+    assert (np.mean(profile), np.mean(forest)) == pytest.approx((0.5, 0.5), abs=0.06)
+
+
+def test_landmarks_lose_little_and_probabilities_are_calibrated_for_equal_classes():
+    (train, labels), (test, truth) = sample(600, patients=0.2), sample(3000, seed=1, patients=0.5)
+    exact, few = (
+        ProfileClassifier(landmarks=m).fit(train[None], labels).predict_proba(test[None]) for m in (600, 100)
+    )
+    assert auc(truth, few) == pytest.approx(auc(truth, exact), abs=0.015)
+    for low, high in ((0, 0.25), (0.25, 0.5), (0.5, 0.75), (0.75, 1)):
+        part = (few > low) & (few <= high)
+        assert truth[part].mean() == pytest.approx(few[part].mean(), abs=0.07)

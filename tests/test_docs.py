@@ -1,0 +1,43 @@
+"""The `sh` and `python` examples of each page run in order, beside a small simulated `cohort/`."""
+
+import re
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import inktrace
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if BLOCK.search(p.read_text())], ids=lambda page: page.name
+)
+def test_examples_run(page, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    inktrace.simulate("cohort", 20, 2.0)
+    names = {"__name__": __name__}
+    for language, code in BLOCK.findall(page.read_text()):
+        if language == "python":
+            exec(code, names)
+            continue
+        for line in code.replace("\\\n", "").splitlines():
+            if line.startswith("inktrace "):
+                done = cli(*shlex.split(line, comments=True)[1:])
+                assert done.status == 0, (line, done.err)
+            else:
+                subprocess.run(line, shell=True, check=True)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
