@@ -46,24 +46,23 @@ def test_writes_the_ten_tables_beside_the_papers(study):
     assert [table.name for table in study.tables] == names
     assert [len(table.rows) for table in study.tables] == [3, 6, 6, 6, 6, 6, 6, 6, 4, 4, 6, 6]
     row = table(study, "table-6").iloc[2]
-    assert list(row[["layer", "paper_layer", "paper_accuracy", "paper_sensitivity"]]) == [
+    assert list(row[["layer", "paper's layer", "paper's accuracy", "paper's sensitivity"]]) == [
         *("layer2", "conv3", "81.5 ± 7.1", "84.0 ± 6.6")
     ]
-    assert table(study, "table-9")["paper_specificity"].iloc[-1] == "82.0 ± 16.6"
+    assert table(study, "table-9")["paper's specificity"].iloc[-1] == "82.0 ± 16.6"
     assert study.headline == ("vote of pressure+altitude+velocity, layer2", CHOSEN)
 
 
 def test_only_the_view_that_holds_the_difference_finds_it(study):
     assert (study.accuracy.loc[["pressure", "input channels"]] == 100).all(axis=None)
     assert study.accuracy.loc[["raw", "velocity"]].mean(axis=None) < 75
-    assert table(study, "choosing-the-best")["accuracy"][1] == 100
+    assert table(study, "choosing-the-best")["accuracy"][1] == "100.0 ± 0.0"
 
 
 def test_a_table_holds_the_mean_and_spread_of_its_predictions(study):
     rows = study.evaluation.of("raw, layer1").query("label == 1")
     each = 100 * rows.groupby("repeat")["prediction"].mean()
-    found = table(study, "table-1").iloc[1][["sensitivity", "sensitivity_sd"]]
-    assert list(found) == pytest.approx([each.mean(), each.std()], abs=0.05)
+    assert table(study, "table-1")["sensitivity"][1] == f"{each.mean():.1f} ± {each.std():.1f}"
 
 
 @pytest.mark.parametrize(
@@ -142,8 +141,8 @@ def test_missing_views_people_and_repeats_are_left_out_with_a_note(run):
 def test_two_views_still_fuse(run):
     study = run(spiral_cohort(6, change=lambda name, task: {"altitude": None}))
     assert list(table(study, "table-8")["views"]) == ["pressure", "velocity", "pressure+velocity"]
-    assert list(table(study, "table-8")["paper_accuracy"]) == ["77.0 ± 9.5", "74.5 ± 5.4", "81.0 ± 7.7"]
-    assert table(study, "table-10")["accuracy"].min() == 100
+    assert list(table(study, "table-8")["paper's accuracy"]) == ["77.0 ± 9.5", "74.5 ± 5.4", "81.0 ± 7.7"]
+    assert study.accuracy.loc["input channels"].min() == 100
 
 
 def test_every_recording_without_ink_is_named(run):

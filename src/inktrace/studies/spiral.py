@@ -19,7 +19,7 @@ from inktrace.images.tracks import VIEWS, track_of
 from inktrace.methods.spiral_tasks import one_drawn_task, unrecorded
 from inktrace.studies.base import Study
 from inktrace.studies.spiral_experts import Panel, Setup, measure_distances
-from inktrace.studies.spiral_tables import CHOSEN, choosing, filled, papers_choice, plans
+from inktrace.studies.spiral_tables import CHOSEN, accuracies, choosing, filled, papers_choice, plans
 
 SAMPLINGS, QUICK_SAMPLINGS = 10, 2
 MAX_PARTICIPANTS = 1500
@@ -86,12 +86,6 @@ def run(
     methods[CHOSEN] = Panel(setup=setup, choices={fixed: panels[fixed], **panels})
     evaluation = cross_validate(cohort, methods, splits, seed=seed, runner=runner, store=store)
 
-    results = [filled(plan, evaluation, network.name) for plan in tables]
-    accuracy = {
-        plan.title: list(table.rows["accuracy"])
-        for plan, table in zip(tables, results, strict=True)
-        if plan.by_layer
-    }
     trained, tested = len(splits[0].train) // 2, len(splits[0].test) // 2
     protocol = (
         f"Task {task}, described by {network.name} (weights {network.digest[:12]}). Each of {len(splits)} "
@@ -102,9 +96,9 @@ def run(
         title="The spiral paper: hybrid images and transfer learning",
         evaluation=evaluation,
         headline=(fixed, CHOSEN),
-        tables=(choosing(tables, evaluation), *results),
+        tables=(choosing(tables, evaluation), *(filled(plan, evaluation, network.name) for plan in tables)),
         notes=(protocol, *notes),
-        accuracy=pd.DataFrame.from_dict(accuracy, "index", columns=list(network.taps)),
+        accuracy=accuracies(tables, evaluation),
         gallery=_gallery(cohort, labels, seed, as_published),
     )
 

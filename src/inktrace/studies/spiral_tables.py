@@ -105,10 +105,10 @@ def filled(plan: Plan, evaluation: Evaluation, backbone: str) -> Table:
     for setting in plan.settings:
         row = {"layer" if plan.by_layer else "views": setting.row, **_measured(evaluation, setting.name)}
         if plan.number:
-            row |= {"paper_layer": LAYERS[setting.in_paper]} if plan.by_layer else {}
+            row |= {"paper's layer": LAYERS[setting.in_paper]} if plan.by_layer else {}
             row |= _printed(plan.number, setting.in_paper)
         rows.append(row)
-    caption = f"{plan.caption} ({backbone}). Percent: mean and SD over the samplings."
+    caption = f"{plan.caption} ({backbone}). Percent: mean ± SD over the samplings."
     if plan.number is None:
         return Table("joined-descriptors", f"{caption} The paper prints no such table.", pd.DataFrame(rows))
     return Table(f"table-{plan.number}", f"Table {plan.number}. {caption}", pd.DataFrame(rows))
@@ -121,17 +121,17 @@ def choosing(tables: Sequence[Plan], evaluation: Evaluation) -> Table:
     picks = {details["chosen"] for details in evaluation.details[CHOSEN]}
     fixed = papers_choice(tables)
     rows = [
-        {"chosen_by": "the paper, beforehand", "setting": fixed, **_measured(evaluation, fixed)},
+        {"chosen by": "the paper, beforehand", "setting": fixed, **_measured(evaluation, fixed)},
         {
-            "chosen_by": "the training participants",
+            "chosen by": "the training participants",
             "setting": picks.pop() if len(picks) == 1 else f"{len(picks)} different ones",
             **_measured(evaluation, CHOSEN),
         },
         {
-            "chosen_by": "the test participants (optimistic)",
+            "chosen by": "the test participants (optimistic)",
             "setting": luckiest,
             **_measured(evaluation, luckiest),
-            **_printed(6, BEST_TAP),
+            "paper's accuracy": _printed(6, BEST_TAP)["paper's accuracy"],
         },
     ]
     caption = (
@@ -141,18 +141,23 @@ def choosing(tables: Sequence[Plan], evaluation: Evaluation) -> Table:
     return Table("choosing-the-best", caption, pd.DataFrame(rows).fillna(""))
 
 
-def _measured(evaluation: Evaluation, name: str) -> dict[str, object]:
-    metrics = evaluation.metrics(name)
-    return {
-        column: round(100 * value, 1)
-        for measure in _MEASURES
-        for column, value in (
-            (measure, metrics[measure].fold_mean),
-            (f"{measure}_sd", metrics[measure].fold_sd),
-        )
+def accuracies(tables: Sequence[Plan], evaluation: Evaluation) -> pd.DataFrame:
+    """Mean accuracy in percent, with a row for each view or fusion and a column for each tap."""
+    rows = {
+        plan.title: {
+            one.row: 100 * evaluation.metrics(one.name)["accuracy"].fold_mean for one in plan.settings
+        }
+        for plan in tables
+        if plan.by_layer
     }
+    return pd.DataFrame.from_dict(rows, "index")
+
+
+def _measured(evaluation: Evaluation, name: str) -> dict[str, str]:
+    metrics = evaluation.metrics(name)
+    return {m: f"{100 * metrics[m].fold_mean:.1f} ± {100 * metrics[m].fold_sd:.1f}" for m in _MEASURES}
 
 
 def _printed(number: int, row: int) -> dict[str, str]:
     figures = PUBLISHED[number][row]
-    return {f"paper_{m}": f"{figures[2 * k]} ± {figures[2 * k + 1]}" for k, m in enumerate(_MEASURES)}
+    return {f"paper's {m}": f"{figures[2 * k]} ± {figures[2 * k + 1]}" for k, m in enumerate(_MEASURES)}
