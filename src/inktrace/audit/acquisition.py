@@ -1,4 +1,4 @@
-"""For each participant, the circumstances of recording: all that is known of them except their handwriting."""
+"""For each participant, the circumstances of recording: all that is known except the handwriting."""
 
 from __future__ import annotations
 

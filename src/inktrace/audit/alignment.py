@@ -147,7 +147,7 @@ def _first_guess(scores: Floats, total: Floats) -> _Traits:
 
 
 def _learn(scores: Floats, total: Floats, known: Flags, source: Ints) -> _Traits:
-    """The mixtures of features that best tell people apart, then a one-factor model of each over the tasks."""
+    """The mixtures of features that best tell people apart, and a one-factor model of each."""
     present = arranged(known, source)
     sums, count = arranged(scores, source).sum(axis=1), present.sum(axis=1)
     between = (sums.T @ sums - total * count.sum()) / max((count * (count - 1)).sum(), 1)

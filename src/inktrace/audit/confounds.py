@@ -128,7 +128,7 @@ def _finding(values: pd.Series, result: Association, severity: Severity, cohort:
 
     def shown(value: object) -> str:
         if isinstance(value, float | int | np.number):
-            return "unknown" if np.isnan(value) else f"{round(value, 6):.5g}{unit}"
+            return "unknown" if np.isnan(value) else f"{round(float(value), 6):.5g}{unit}"
         return str(value)
 
     if name == "start clock":

@@ -96,7 +96,7 @@ def settle(problem: Problem, placed: Ints) -> Floats:
 
 
 def merits(problem: Problem, placed: Ints) -> Floats:
-    """The log likelihood that each person's blocks are one person's, less terms that no arrangement changes."""
+    """The log likelihood that each person's blocks are one person's, up to a constant in their sum."""
     traits = _traits(problem, placed)
     evidence, precision, done = traits[:, _EVIDENCE], 1 + traits[:, _PRECISION], traits[:, _DONE, 0]
     absent = min(max(1 - problem.counts.mean() / len(problem.values), _RARELY), 1 - _RARELY)

@@ -11,6 +11,7 @@ import pandas as pd
 from inktrace.audit.alignment import Stretch
 from inktrace.audit.lattice import GAP, Flags, Ints
 
+BATCHES = "each batch of rows"
 MIN_STRETCH = 5
 MAX_LATTICE = 20_000_000
 _NEARBY_ROWS = 5
@@ -84,4 +85,4 @@ def _groupings(twins: Ints, people: pd.DataFrame) -> Iterator[tuple[str, Ints]]:
         runs.append(np.cumsum(ends) - ends)
     for run in runs:
         if np.bincount(run).min() >= MIN_STRETCH:
-            yield "each batch of rows", run
+            yield BATCHES, run

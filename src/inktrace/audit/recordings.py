@@ -50,13 +50,14 @@ def _faults(cohort: Cohort, facts: pd.DataFrame) -> Iterator[list[Finding]]:
     yield quality_finding(
         cohort,
         long.index,
-        f"The task takes over {LONG_FACTOR} times as long as usual in {{count}}: up to {long.max() / 60:.1f} minutes.",
+        f"The task takes over {LONG_FACTOR} times as long as usual in {{count}}: "
+        f"up to {long.max() / 60:.1f} minutes.",
         "Check whether the recording was left running, and trim it if so.",
     )
     yield quality_finding(
         cohort,
         facts.index[facts["pressure_clipped"] > CLIPPED_PRESSURE],
-        f"Pressure is clipped at its highest value for over {CLIPPED_PRESSURE:.0%} of the writing in {{count}}.",
+        f"Pressure is clipped at its peak for over {CLIPPED_PRESSURE:.0%} of the writing in {{count}}.",
         "Use a firmer pen setting for new recordings. Pressure features understate these.",
     )
     yield quality_finding(

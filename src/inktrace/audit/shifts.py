@@ -59,11 +59,10 @@ class Realignment:
         return Finding(
             "shifted-rows",
             "serious",
-            f"Rows mix different people: {len(moved):,} of {blocks:,} task blocks ({len(moved) / blocks:.0%}) "
-            f"seem to have moved up within {self.within} where a recording was missing. This is an inference: "
-            f"putting them back raises the likeness of a row's tasks from {evidence.before:.2f} to "
-            f"{evidence.after:.2f} (shuffled control: {evidence.control_before:.2f} to "
-            f"{evidence.control_after:.2f}).",
+            f"Rows mix different people: {len(moved):,} of {blocks:,} task blocks seem to have moved up "
+            f"within {self.within} where a recording was missing. This is an inference: putting them back "
+            f"raises the likeness of a row's tasks from {evidence.before:.2f} to {evidence.after:.2f} "
+            f"(shuffled control: {evidence.control_before:.2f} to {evidence.control_after:.2f}).",
             tuple(pd.unique(moved[["listed_under", "participant"]].to_numpy().ravel())),
             "Use the realigned table (inktrace realign), and ask the data's owners to confirm it.",
             repaired=True,
@@ -126,4 +125,4 @@ def _halves(scores: Floats) -> Flags:
     """Two halves of the features, cut so that related ones, such as a total and its parts, stay together."""
     related = np.corrcoef(scores.reshape(-1, scores.shape[2]).T) ** 2 + 1e-9
     _, axes = np.linalg.eigh(np.diag(related.sum(axis=1)) - related)
-    return axes[:, 1].argsort(kind="stable").argsort() < len(related) // 2
+    return axes[:, 1].argsort(kind="stable").argsort() < scores.shape[2] // 2

@@ -69,6 +69,6 @@ def implausible_times(cohort: Cohort) -> list[Finding]:
     return quality_finding(
         cohort,
         ratio.index[ratio > LONG_FACTOR],
-        f"Times are implausibly long in {{count}}: up to {ratio.max():,.0f} times what the task usually takes.",
+        f"Times are implausibly long in {{count}}: up to {ratio.max():,.0f} times the task's usual length.",
         "Check whether the recording was left running. The values are used as they are.",
     )

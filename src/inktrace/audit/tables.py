@@ -12,7 +12,7 @@ from inktrace.audit.blocks import Grid, grid_of, twin_numbers
 from inktrace.audit.duplicates import set_aside_shared
 from inktrace.audit.findings import Finding, counted, named, owners_of
 from inktrace.audit.lattice import GAP
-from inktrace.audit.layouts import Layout, layouts_of
+from inktrace.audit.layouts import BATCHES, Layout, layouts_of
 from inktrace.audit.shifts import Realignment, weigh
 from inktrace.audit.strays import stray_findings
 from inktrace.audit.table_quality import drop_empty, implausible_times, mend_zeros
@@ -42,7 +42,7 @@ def audit_table(given: Cohort, seed: int) -> TableAudit:
         layout, realignment = _search(cohort, grid, layouts, seed)
         padding = np.sort(grid.records[layout.padding & (grid.records != GAP)]).tolist()
         if realignment is not None:
-            findings.append(realignment.finding())
+            findings += [realignment.finding(), *_unplaced(cohort, realignment)]
         if padding:
             findings.append(_padding_finding(cohort, padding, twins, layout))
             real = ~cohort.records.index.isin(padding)
@@ -63,7 +63,9 @@ def reassigned(cohort: Cohort, realignment: Realignment | None) -> Cohort:
     if realignment is None:
         return cohort
     records = cohort.records.assign(participant=realignment.moves["participant"])
-    return replace(cohort, records=records).subset(cohort.participants)
+    tasks = pd.factorize(records["task"])[0]
+    order = np.lexsort([tasks, cohort.people.index.get_indexer(records["participant"])])
+    return replace(cohort, records=records.iloc[order])
 
 
 def _search(
@@ -71,9 +73,12 @@ def _search(
 ) -> tuple[Layout, Realignment | None]:
     """The layout that makes rows most coherent, if the evidence bears it out; else that with most copies."""
     filled = grid.records != GAP
-    plainest = max(layouts, key=lambda layout: (layout.padding & filled).sum())
+    by_copies = sorted(layouts, key=lambda layout: -(layout.padding & filled).sum())
+    known = filled & ~by_copies[0].padding
+    # Batches are guessed from the copies themselves, so only a confirmed shift makes their copies padding.
+    unpadded = Layout("", [], np.zeros_like(filled))
+    plainest = next((layout for layout in by_copies if layout.within != BATCHES), unpadded)
     layouts = [layout for layout in layouts if layout.searchable]
-    known = filled & ~plainest.padding
     scores = grid.scores(known)
     varied = np.flatnonzero(scores.any(axis=(0, 1)))
     if len(varied) < 2 or known.shape[1] < 2 or not layouts:
@@ -125,3 +130,13 @@ def _unconfirmed(layout: Layout) -> Finding:
         "so nothing was moved.",
         remedy="Compare the padded tasks with the original recordings.",
     )
+
+
+def _unplaced(cohort: Cohort, realignment: Realignment) -> list[Finding]:
+    nobody = cohort.people.index.difference(realignment.moves["participant"])
+    message = (
+        f"{counted(len(nobody), 'participant')} had no real block in any task, and the table cannot say who. "
+        "Realigned rows hold one person each, but may carry a neighbour's ID, age and sex."
+    )
+    remedy = "Find out who has no recordings, and export the table again without them."
+    return [Finding("shifted-rows", "warning", message, tuple(nobody), remedy)] if len(nobody) else []

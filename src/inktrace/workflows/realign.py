@@ -56,10 +56,10 @@ class Realigned:
         return "\n\n".join(
             [
                 *parts,
-                "Correlation between the tasks of one row, each column measured while left out of the alignment:",
+                "Correlation between one row's tasks, each column being left out of the alignment:",
                 shown.to_string(float_format="{:.2f}".format),
-                f"The gain is {evidence.z:.0f} standard deviations above that of {evidence.controls} shuffled "
-                f"tables.\n{counted(self.realignment.unsure, 'placing')} of {len(self.realignment.moves):,} "
+                f"The gain is {evidence.z:.0f} standard deviations above that of {evidence.controls} "
+                f"shuffled tables.\n{counted(self.realignment.unsure, 'placing')} of {len(self.realignment.moves):,} "
                 f"fall below a probability of {SURE}. {complete} of {len(self.cohort)} people have all "
                 f"{len(tasks)} tasks.",
             ]
@@ -125,7 +125,8 @@ def _long_table(given: Cohort, changed: Cohort) -> pd.DataFrame:
         # Rows that the loader told apart as repeats are matched in the order of the file.
         by = [name for name in RECORD_KEY if name != "repeat"]
         keys, listed = (part.assign(repeat=part.groupby(by).cumcount()) for part in (keys, listed))
-    owner = keys.merge(listed, how="left")["record"].map(changed.records["participant"])
+    record = keys.merge(listed, how="left")["record"]
+    owner = record.map(changed.records["participant"])
     roles = roles_of(sheet, options.columns)
     features = set(given.strokes() if given.kind == "strokes" else given.features())
     people = sheet.cells.groupby(keys["participant"].to_numpy())
@@ -136,5 +137,5 @@ def _long_table(given: Cohort, changed: Cohort) -> pd.DataFrame:
     ]
     cells = sheet.cells[owner.notna().to_numpy()].copy()
     cells[personal] = people.first().loc[owner.dropna(), personal].to_numpy()
-    order = np.argsort(changed.people.index.get_indexer(owner.dropna()), kind="stable")
+    order = np.argsort(changed.records.index.get_indexer(record[owner.notna()]), kind="stable")
     return cells.iloc[order].set_axis(sheet.names, axis="columns").reset_index(drop=True)
