@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import tempfile
 from pathlib import Path
 
@@ -19,19 +18,10 @@ def run(quick: bool = False) -> list[Row]:
     for name, folder, every in (("short PaHaW", "pahaw-examples", 1), ("long dysgraphia", "dysgraphia", 4)):
         originals = sorted(real_data(folder).rglob("*.svc"))[:: every * (8 if quick else 1)]
         with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
-            pairs = [(path, tidy_copy(path, Path(scratch))) for path in originals]
-            usable = [(path, copy) for path, copy in pairs if _peer_takes(copy)]
-            ours = best_of(5, lambda usable=usable: [recording_values(read(path)) for path, _ in usable])
-            peers = best_of(1, lambda usable=usable: [peer_features(copy) for _, copy in usable])
-        job = f"Read and featurise {len(usable)} {name} files"
+            copies = [tidy_copy(path, Path(scratch)) for path in originals]
+            peer_features(copies[0])
+            ours = best_of(5, lambda paths=originals: [recording_values(read(path)) for path in paths])
+            peers = best_of(2, lambda paths=copies: [peer_features(path) for path in paths])
+        job = f"Read and featurise {len(originals)} {name} files"
         rows.append(Row(job, ours, "handwriting-features", peers, target_ratio=50))
     return rows
-
-
-def _peer_takes(path: Path) -> bool:
-    try:
-        peer_features(path)
-    except Exception as error:
-        logging.getLogger(__name__).warning("The peer fails on %s: %s", path.name, error)
-        return False
-    return True

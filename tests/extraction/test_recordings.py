@@ -82,11 +82,11 @@ def test_convolutions_match_a_direct_computation():
     found = pd.Series(convolution_values(circle(t, pressure=pressure)), NAMES)
     series = pressure.reshape(-1, 4).mean(axis=1)
     names = [name for name in NAMES if re.fullmatch(r"pressure_4_\d+_on_paper", name)]
-    assert len(names) == 14
+    assert len(names) == 4
     for name in names:
         kernel = np.zeros(33)
         kernel[::4] = [2 if str(tap) in name.split("_")[2] else -1 for tap in range(9)]
-        assert found[name] == pytest.approx(np.abs(np.correlate(series, kernel)).mean(), rel=1e-4)
+        assert found[name] == pytest.approx(np.sqrt(np.abs(np.correlate(series, kernel))).mean(), rel=1e-4)
     assert found.filter(regex="^altitude|in_air$").isna().all()
 
 

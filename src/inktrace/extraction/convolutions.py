@@ -13,16 +13,27 @@ import numpy as np
 from numba import njit
 
 from inktrace.kinematics import motion_of
-from inktrace.kinematics.motion import ALTITUDE, PRESSURE, SPEED, VX, VY, Flags, T
+from inktrace.kinematics.motion import ALTITUDE, AX, AY, PRESSURE, SPEED, VX, VY, Flags, T, X, Y
 from inktrace.recording import Floats, Recording
 
 RATE_HZ = 50.0
 LONGEST_GAP_S = 2.0
-CHANNELS = ("speed", "x_velocity", "y_velocity", "pressure", "altitude", "pen_down")
+CHANNELS = (
+    "pen_down",
+    "speed",
+    "heading_x",
+    "heading_y",
+    "turning",
+    "pressure",
+    "log_speed",
+    "radius",
+    "altitude",
+)
 DILATIONS = (1, 2, 4, 8, 16, 32)
-POOLS = ("on_paper", "in_air", "positive", "peaked")
-_PER_DILATION = 14
-_ROWS = (SPEED, VX, VY, PRESSURE, ALTITUDE)
+POOLS = ("on_paper", "in_air", "positive_share", "positive_time", "crossings", "skew")
+_PER_DILATION = 4
+_FIRST_HELD = CHANNELS.index("log_speed")
+_LEAST_SAMPLES = 8
 
 
 def _kernels() -> np.ndarray:
@@ -37,40 +48,52 @@ NAMES = tuple(f"{CHANNELS[c]}_{d}_{i}{j}{k}_{pool}" for c, d, i, j, k in _KERNEL
 
 
 def convolution_values(recording: Recording) -> np.ndarray:
-    """For each kernel: its output's mean magnitude on paper and in the air, time above zero, and peakedness."""
+    """For each kernel's output: its mean root magnitude on paper and in the air, its share and its time
+    above zero, its rate of zero crossings, and the balance of its power above and below zero."""
     motion = motion_of(recording)
     return _pooled(_series(motion.signals, motion.on_paper), _KERNELS)
 
 
 @njit(cache=True)
 def _series(signals: Floats, on_paper: Flags) -> np.ndarray:
-    """The channels at 50 Hz. Out of range, for at most two seconds, the pen rests in the air."""
+    """The channels at 50 Hz. Out of range, for at most two seconds, the pen rests where it was in the air."""
     t = signals[T]
     bins, time = np.zeros(len(t), np.int64), 0.0
     for i in range(1, len(t)):
         time += min(t[i] - t[i - 1], LONGEST_GAP_S)
         bins[i] = int(time * RATE_HZ + 1e-4)
-    series, counts = np.zeros((len(CHANNELS), bins[-1] + 1), np.float32), np.zeros(bins[-1] + 1, np.float32)
+    inked = on_paper if on_paper.any() else ~on_paper
+    centre_x, centre_y = signals[X][inked].mean(), signals[Y][inked].mean()
+    slow = 0.1 * signals[SPEED].mean() + 1e-9
+    series, counts = np.zeros((len(CHANNELS), bins[-1] + 1)), np.zeros(bins[-1] + 1)
     for i, at in enumerate(bins):
+        speed, vx, vy = signals[SPEED, i], signals[VX, i], signals[VY, i]
+        turning = (vx * signals[AY, i] - vy * signals[AX, i]) / (speed**2 + slow**2)
+        radius = np.sqrt((signals[X, i] - centre_x) ** 2 + (signals[Y, i] - centre_y) ** 2)
+        heading_x, heading_y, log_speed = vx / (speed + slow), vy / (speed + slow), np.log(speed + slow)
+        pen, pressure, altitude = 1.0 * on_paper[i], signals[PRESSURE, i], signals[ALTITUDE, i]
+        for channel, value in enumerate(
+            (pen, speed, heading_x, heading_y, turning, pressure, log_speed, radius, altitude)
+        ):
+            series[channel, at] += value
         counts[at] += 1
-        series[len(_ROWS), at] += on_paper[i]
-        for channel, row in enumerate(_ROWS):
-            series[channel, at] += signals[row, i]
-    for at, count in enumerate(counts):
-        for channel in range(len(CHANNELS)):
-            series[channel, at] /= max(count, 1)
-        if count == 0:
-            series[4, at] = series[4, at - 1]
-    return series
+    for channel, values in enumerate(series):
+        for at, count in enumerate(counts):
+            if count:
+                values[at] /= count
+            elif channel >= _FIRST_HELD:
+                values[at] = values[at - 1]
+    return series.astype(np.float32)
 
 
 @njit(cache=True, fastmath={"reassoc", "contract"})
 def _pooled(series: np.ndarray, kernels: np.ndarray) -> np.ndarray:
     out = np.full((len(kernels), len(POOLS)), np.nan, np.float32)
-    window = np.empty(series.shape[1], np.float32)
+    window, output = np.empty(series.shape[1], np.float32), np.empty(series.shape[1], np.float32)
+    zero = np.float32(0)
     for number, (channel, dilation, first, second, third) in enumerate(kernels):
         values, length = series[channel], series.shape[1] - 8 * dilation
-        if length < 8 or np.isnan(values[0]):
+        if length < _LEAST_SAMPLES or np.isnan(values[0]):
             continue
         if number % _PER_DILATION == 0:
             window[:] = 0
@@ -79,23 +102,27 @@ def _pooled(series: np.ndarray, kernels: np.ndarray) -> np.ndarray:
                 for i in range(length):
                     window[i] += shifted[i]
         a, b, c = values[first * dilation :], values[second * dilation :], values[third * dilation :]
-        pen = series[len(_ROWS), 4 * dilation :]
-        size = square = positive = on_paper = paper_time = np.float32(0)
         for i in range(length):
-            output = np.float32(3) * (a[i] + b[i] + c[i]) - window[i]
+            value = np.float32(3) * (a[i] + b[i] + c[i]) - window[i]
             # An output within rounding of zero, as on a flat stretch, is zero.
-            output = output if abs(output) > np.float32(1e-5) * abs(window[i]) else np.float32(0)
-            size, square, positive = (
-                size + abs(output),
-                square + output * output,
-                positive + np.float32(output > 0),
+            output[i] = value if abs(value) > np.float32(1e-5) * abs(window[i]) else zero
+        pen = series[0, 4 * dilation :]
+        size = on_paper = paper_time = positive = crossings = power = signed = zero
+        for i in range(length):
+            value, root = output[i], np.sqrt(abs(output[i]))
+            size, on_paper, paper_time = size + root, on_paper + root * pen[i], paper_time + pen[i]
+            positive, power, signed = (
+                positive + np.float32(value > 0),
+                power + value * value,
+                signed + value * abs(value),
             )
-            on_paper, paper_time = on_paper + abs(output) * pen[i], paper_time + pen[i]
-        out[number, 2] = positive / RATE_HZ
-        if paper_time >= 8:
-            out[number, 0] = on_paper / paper_time
-        if length - paper_time >= 8:
-            out[number, 1] = (size - on_paper) / (length - paper_time)
-        if size > 0:
-            out[number, 3] = np.sqrt(square * length) / size
+        for i in range(length - 1):
+            crossings += np.float32((output[i] > 0) != (output[i + 1] > 0))
+        row = out[number]
+        row[0] = on_paper / paper_time if paper_time >= _LEAST_SAMPLES else np.nan
+        row[1] = (
+            (size - on_paper) / (length - paper_time) if length - paper_time >= _LEAST_SAMPLES else np.nan
+        )
+        row[2], row[3], row[4] = positive / length, positive / RATE_HZ, crossings / length
+        row[5] = signed / power if power > 0 else np.nan
     return out.ravel()

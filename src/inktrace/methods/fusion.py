@@ -26,7 +26,8 @@ _STEPS = 4
 @dataclass(kw_only=True)
 class Fusion(Method):
     """Averages the experts' log odds. Every mix in quarters is scored on the experts' held-out
-    predictions for the training people, and the mixes are averaged by that likelihood."""
+    predictions for the training people, and the mixes are averaged by that likelihood. The
+    result is drawn halfway to equal weights, since a hundred people fix weights only loosely."""
 
     backbone: str = Spiral.backbone
     weights: str | None = None
@@ -61,7 +62,8 @@ class Fusion(Method):
         mixes = np.array(
             [mix for mix in product(range(_STEPS + 1), repeat=len(held_out)) if sum(mix) == _STEPS]
         )
-        self.shares_ = likelihood_shares(mixes @ held_out, cohort.labels) @ mixes / _STEPS
+        learned = likelihood_shares(mixes @ held_out, cohort.labels) @ mixes / _STEPS
+        self.shares_ = (learned + 1 / len(learned)) / 2
         self.slope_, self.offset_ = calibrate(self.shares_ @ held_out, cohort.labels)
         return self
 
