@@ -36,7 +36,7 @@ def capture_of(recording: Recording) -> Capture:
     down = recording.pen_down
     return Capture(
         recording.pointer == "pen",
-        len(recording) > 2 and bool(np.ptp(recording.x) or np.ptp(recording.y)) and bool(down.any()),
+        len(recording) > 2 and bool(np.ptp(recording.x) or np.ptp(recording.y)),
         1 / clock_of(recording).interval_s,
         np.nan if recording.pressure is None else recording.pressure.max(),
         recording.altitude is not None,
@@ -55,10 +55,10 @@ class Device(BaseModel):
     @classmethod
     def usual(cls, captures: list[Capture]) -> Device:
         _, _, rates, peaks, angles, hover = np.array(captures, float).T
-        pressed = peaks[peaks > 0]
+        pressed = peaks[peaks > 0] if np.isnan(peaks).mean() < 0.5 else []
         return cls(
             rate_hz=round(np.nanmedian(rates), 1),
-            peak_pressure=float(f"{np.median(pressed):.3g}") if 2 * len(pressed) > len(peaks) else None,
+            peak_pressure=float(f"{np.median(pressed):.3g}") if len(pressed) else None,
             angles=angles.mean() > 0.5,
             hover=hover.mean() > 0.5,
         )

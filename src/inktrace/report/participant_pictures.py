@@ -24,7 +24,7 @@ def traces_picture(person: Cohort, tasks: list[str]) -> Picture:
     views: list[Literal["speed", "pressure"]] = ["speed"]
     if all(recording.pressure is not None for recording in recordings):
         views.append("pressure")
-    figure = new_figure(7.2, 2.25)
+    figure = new_figure(7.2, 2.8)
     shape = (1, len(views)) if len(tasks) == 1 else (len(views), len(tasks))
     grid = figure.subplots(*shape, squeeze=False).reshape(len(views), len(tasks))
     for view, row in zip(views, grid, strict=True):
