@@ -11,7 +11,7 @@ from common import real_data
 from inktrace import Cohort, load_cohort
 from inktrace.audit import audit
 from inktrace.audit.alignment import Stretch, align, arranged
-from inktrace.audit.blocks import Grid, grid_of, twin_numbers
+from inktrace.audit.blocks import grid_of
 from inktrace.audit.lattice import GAP
 from inktrace.audit.planting import cohort_of, drop_and_pad, returned, simulated_blocks
 from inktrace.audit.shifts import shuffled
@@ -23,10 +23,6 @@ from inktrace.workflows.simulate import simulated_cohort
 TABLES = 20
 Table = tuple[np.ndarray, np.ndarray, np.ndarray]
 """Blocks, labels, and which blocks to drop."""
-
-
-def grid(cohort: Cohort) -> Grid:
-    return grid_of(cohort, twin_numbers(cohort))
 
 
 def forest(blocks: np.ndarray, labels: np.ndarray, repeats: int = 4) -> tuple[float, float]:
@@ -47,7 +43,7 @@ def forest(blocks: np.ndarray, labels: np.ndarray, repeats: int = 4) -> tuple[fl
 def nearest_mean(cohort: Cohort, owners: np.ndarray) -> float:
     """The baseline's share of blocks returned: each task matched to the mean of the others, until stable."""
     known = owners != GAP
-    scores, right = grid(cohort).scores(known), 0
+    scores, right = grid_of(cohort).scores(known), 0
     for label in (0, 1):
         rows = np.flatnonzero(cohort.labels == label)
         counts, placed = known[rows].sum(axis=0), np.zeros((len(rows), *scores.shape[1:]))
@@ -91,11 +87,11 @@ def recovery(name: str, make: Callable[[np.random.Generator], Table]) -> None:
 def main() -> None:
     published = load_cohort(real_data("darwin.csv"))
     result, labels = audit(published), published.labels
-    as_published, realigned = grid(published).values, grid(result.cohort).values
-    known = np.isin(grid(published).records, result.cohort.records.index)
+    as_published, realigned = grid_of(published).values, grid_of(result.cohort).values
+    known = np.isin(grid_of(published).records, result.cohort.records.index)
     complete = np.isfinite(realigned).all(axis=(1, 2))
     people, their_labels = realigned[complete], labels[complete]
-    scores = grid(cohort_of(people, their_labels)).scores(np.ones(people.shape[:2], bool))
+    scores = grid_of(cohort_of(people, their_labels)).scores(np.ones(people.shape[:2], bool))
     means = scores.mean(axis=1)
     within = np.cov((scores - means[:, None]).reshape(-1, 18).T) * 25 / 24
     between = np.cov(means.T) - within / 25
@@ -131,7 +127,7 @@ def main() -> None:
         Stretch(rows, known[rows].sum(axis=0)) for rows in map(np.flatnonzero, (labels == 1, labels == 0))
     ]
     mixed = arranged(unpadded, shuffled(known, stretches, np.random.default_rng(0)))
-    source, _ = align(grid(cohort_of(mixed, labels)).scores(known), known, stretches)
+    source, _ = align(grid_of(cohort_of(mixed, labels)).scores(known), known, stretches)
     forced = np.where((source != GAP)[..., None], arranged(mixed, source), np.nan)
     tables = {"as published": as_published, "padding removed": unpadded, "realigned": realigned}
     for name, blocks in (tables | {"shuffled within class": mixed, "and aligned by force": forced}).items():
@@ -144,7 +140,7 @@ def main() -> None:
             given = their_labels if name == "true labels" else random.permutation(their_labels)
             dropped = random.random(people.shape[:2]) < 0.04
             shifted = drop_and_pad(people, dropped, given)[0]
-            back = grid(audit(cohort_of(shifted, given)).cohort)
+            back = grid_of(audit(cohort_of(shifted, given)).cohort)
             truth = np.where(dropped[..., None], np.nan, people)
             figures.append([forest(blocks, given, 1) for blocks in (truth, shifted, back.values)])
         print(name, "before the shift, shifted, realigned:", np.mean(figures, axis=0).round(3).tolist())

@@ -62,6 +62,21 @@ def test_labels_only_say_where_rows_could_move():
         assert audit(other).cohort.records.equals(expected)
 
 
+def test_a_table_that_was_sorted_after_padding_is_read_in_the_order_of_its_ids():
+    cohort, _ = planted()
+    result = audit(cohort.subset(np.random.default_rng(0).permutation(cohort.participants)))
+    expected = audit(cohort).cohort.records["participant"]
+    assert result.cohort.records["participant"].sort_index().equals(expected.sort_index())
+
+
+def test_padding_is_seen_in_a_narrow_rounded_table():
+    blocks = np.log(simulated_blocks(LABELS, 25, 3, likeness=0.8)).round(2)
+    shifted, owners = drop_and_pad(blocks, np.random.default_rng(0).random((100, 25)) < 0.04, LABELS)
+    result = audit(cohort_of(shifted, LABELS))
+    assert result.set_aside == (owners == -1).sum()
+    assert returned(result, owners).mean() > 0.97
+
+
 def test_without_evidence_padding_is_removed_and_nothing_moves():
     cohort, owners = planted(likeness=0.0)
     result = audit(cohort)

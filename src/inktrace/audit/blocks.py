@@ -18,15 +18,18 @@ _MIN_FILLED_SHARE = 0.05
 
 @dataclass(frozen=True)
 class Grid:
-    """`records[row, task]` is a record number, and `twins` is equal where blocks are; both GAP where empty.
+    """`records[row, task]` is a record number, or GAP where the block is empty.
 
     A task done at several visits, or several times, is a column of the grid each time.
     """
 
     records: Ints
     values: Floats
-    twins: Ints
     features: list[str]
+
+    def spread(self, numbers: pd.Series) -> Ints:
+        """A number for each record, laid out on the grid."""
+        return numbers.reindex(self.records.ravel(), fill_value=GAP).to_numpy().reshape(self.records.shape)
 
     def scores(self, known: Flags) -> Floats:
         """Each task's features as normal scores of their ranks, zero where unknown or constant."""
@@ -36,40 +39,39 @@ class Grid:
         return np.nan_to_num(scores).reshape(self.values.shape)
 
 
-def grid_of(cohort: Cohort, twins: pd.Series) -> Grid | None:
+def grid_of(cohort: Cohort) -> Grid | None:
     """None for a table in which people have next to no task in common."""
     records = cohort.records
     columns = records.groupby(["task", "visit", "repeat"], sort=False).ngroup().to_numpy()
     shape = len(cohort), int(columns.max(initial=0)) + 1
-    if len(records) < _MIN_FILLED_SHARE * shape[0] * shape[1]:
+    if len(records) <= _MIN_FILLED_SHARE * shape[0] * shape[1]:
         return None
     features = cohort.features()
-    grid = Grid(
-        np.full(shape, GAP), np.full((*shape, features.shape[1]), np.nan), np.full(shape, GAP), list(features)
-    )
+    grid = Grid(np.full(shape, GAP), np.full((*shape, features.shape[1]), np.nan), list(features))
     grid.records[cohort.owners, columns] = records.index
     grid.values[cohort.owners, columns] = features.to_numpy()
-    grid.twins[cohort.owners, columns] = twins.loc[records.index]
     return grid
 
 
-def twin_numbers(cohort: Cohort) -> pd.Series:
+def twin_numbers(cohort: Cohort) -> tuple[pd.Series, pd.Series]:
     """For each record, a number that it shares with its exact copies alone.
 
     Blocks of a few coarse values, such as two scores out of ten, can be equal by chance and are no copies.
+    The first numbering allows for comparing all blocks, and the second for only the last few of each task.
     """
     features = cohort.features()
     hashes = pd.util.hash_pandas_object(features + 0.0, index=False)
-    _, first, twins, copies = np.unique(hashes, return_index=True, return_inverse=True, return_counts=True)
-    if (copies > 1).any():
-        distinct = features.to_numpy()[first]
-        chance = np.ones(len(first))
-        for column in distinct.T:
+    _, first, twins = np.unique(hashes, return_index=True, return_inverse=True)
+    chance = np.ones(len(first))
+    if len(first) < len(twins):
+        for column in features.to_numpy()[first].T:
             chance *= _chance_of_equal(column)
-        pairs = len(features) * len(cohort) / 2
-        by_chance = (chance * pairs > _CHANCE_COPIES)[twins]
-        twins = np.where(by_chance, len(first) + np.arange(len(twins)), twins)
-    return pd.Series(twins, features.index)
+
+    def numbers(comparisons: float) -> pd.Series:
+        by_chance = (chance * comparisons > _CHANCE_COPIES)[twins]
+        return pd.Series(np.where(by_chance, len(first) + np.arange(len(twins)), twins), features.index)
+
+    return numbers(len(features) * len(cohort) / 2), numbers(10 * len(cohort.tasks))
 
 
 def _chance_of_equal(column: Floats) -> Floats:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from inktrace.audit.alignment import Stretch
 from inktrace.audit.lattice import GAP, Flags, Ints
+from inktrace.cohort.measures import natural_key
 
 BATCHES = "each batch of rows"
 MIN_STRETCH = 5
@@ -25,6 +26,7 @@ class Layout:
     within: str
     stretches: list[Stretch]
     padding: Flags
+    copies: int
 
     @property
     def searchable(self) -> bool:
@@ -34,21 +36,34 @@ class Layout:
 
 
 def layouts_of(twins: Ints, people: pd.DataFrame) -> list[Layout]:
-    """The distinct accounts under which the table has any padding, likeliest first."""
+    """The distinct accounts under which the table has any padding, likeliest first.
+
+    A table may have been sorted since it was padded, so the order of its IDs counts if it shows more copies.
+    """
+    rows = np.arange(len(people))
+    by_id = np.array(sorted(rows, key=lambda row: natural_key(people.index[row])))
+    accounts = [_in_order(twins, people, rows, "")]
+    if (by_id != rows).any():
+        accounts.append(_in_order(twins, people, by_id, " (in the order of the IDs)"))
+    return max(accounts, key=lambda layouts: max((each.copies for each in layouts), default=0))
+
+
+def _in_order(twins: Ints, people: pd.DataFrame, order: Ints, remark: str) -> list[Layout]:
     layouts: dict[bytes, Layout] = {}
-    for within, groups in _groupings(twins, people):
+    for within, groups in _groupings(twins[order], people.iloc[order]):
         numbers = pd.factorize(groups)[0]
         if numbers.max() >= _MAX_STRETCHES:
             continue
         padding = np.zeros(twins.shape, bool)
         stretches = []
         for number in range(numbers.max() + 1):
-            rows = np.flatnonzero(numbers == number)
+            rows = order[numbers == number]
             if len(rows) >= MIN_STRETCH:
                 padding[rows] = padding_in(twins[rows])
             stretches.append(Stretch(rows, len(rows) - padding[rows].sum(axis=0)))
         if padding.any():
-            layouts.setdefault(numbers.tobytes(), Layout(within, stretches, padding))
+            copies = int((padding & (twins != GAP)).sum())
+            layouts.setdefault(numbers.tobytes(), Layout(within + remark, stretches, padding, copies))
     return list(layouts.values())
 
 

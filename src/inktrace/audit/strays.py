@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import numpy as np
-import pandas as pd
 
 from inktrace.audit.blocks import Grid, grid_of
 from inktrace.audit.findings import Finding
@@ -18,8 +17,8 @@ _SURE_Z = 5.5
 _CHANCE_Z = 2.0
 
 
-def stray_findings(cohort: Cohort, twins: pd.Series) -> list[Finding]:
-    grid = grid_of(cohort, twins)
+def stray_findings(cohort: Cohort) -> list[Finding]:
+    grid = grid_of(cohort)
     if grid is None or (enough := (grid.records != GAP).sum(axis=0) >= MIN_PEOPLE).sum() < 3:
         return []
     likeness = _likeness(cohort, grid)

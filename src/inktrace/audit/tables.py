@@ -34,17 +34,17 @@ class TableAudit:
 def audit_table(given: Cohort, seed: int) -> TableAudit:
     """Findings name people as the table lists them, so that the user can look their rows up."""
     empties, unpadded = drop_empty(given)
-    twins = twin_numbers(unpadded)
+    twins, near_twins = twin_numbers(unpadded)
     zeros, cohort = mend_zeros(unpadded)
-    grid = grid_of(cohort, twins)
+    grid = grid_of(cohort)
     findings, realignment = [], None
-    if grid is not None and (layouts := layouts_of(grid.twins, cohort.people)):
+    if grid is not None and (layouts := layouts_of(grid.spread(near_twins), cohort.people)):
         layout, realignment = _search(cohort, grid, layouts, seed)
         padding = np.sort(grid.records[layout.padding & (grid.records != GAP)]).tolist()
         if realignment is not None:
             findings += [realignment.finding(), *_unplaced(cohort, realignment)]
         if padding:
-            findings.append(_padding_finding(cohort, padding, twins, layout))
+            findings.append(_padding_finding(cohort, padding, near_twins, layout))
             real = ~cohort.records.index.isin(padding)
             cohort, unpadded, twins = cohort.keep_records(real), unpadded.keep_records(real), twins[real]
         if realignment is None and (padding or not layout.searchable):
@@ -55,7 +55,7 @@ def audit_table(given: Cohort, seed: int) -> TableAudit:
     )
     findings += [*shared, *empties, *zeros, *implausible_times(cohort)]
     cohort = reassigned(cohort, realignment)
-    return TableAudit([*findings, *stray_findings(cohort, twins)], cohort, unpadded, realignment)
+    return TableAudit([*findings, *stray_findings(cohort)], cohort, unpadded, realignment)
 
 
 def reassigned(cohort: Cohort, realignment: Realignment | None) -> Cohort:
@@ -73,11 +73,11 @@ def _search(
 ) -> tuple[Layout, Realignment | None]:
     """The layout that makes rows most coherent, if the evidence bears it out; else that with most copies."""
     filled = grid.records != GAP
-    by_copies = sorted(layouts, key=lambda layout: -(layout.padding & filled).sum())
+    by_copies = sorted(layouts, key=lambda layout: -layout.copies)
     known = filled & ~by_copies[0].padding
     # Batches are guessed from the copies themselves, so only a confirmed shift makes their copies padding.
-    unpadded = Layout("", [], np.zeros_like(filled))
-    plainest = next((layout for layout in by_copies if layout.within != BATCHES), unpadded)
+    unpadded = Layout("", [], np.zeros_like(filled), 0)
+    plainest = next((layout for layout in by_copies if BATCHES not in layout.within), unpadded)
     layouts = [layout for layout in layouts if layout.searchable]
     scores = grid.scores(known)
     varied = np.flatnonzero(scores.any(axis=(0, 1)))

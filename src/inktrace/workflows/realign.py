@@ -59,7 +59,8 @@ class Realigned:
                 "Correlation between one row's tasks, each column being left out of the alignment:",
                 shown.to_string(float_format="{:.2f}".format),
                 f"The gain is {evidence.z:.0f} standard deviations above that of {evidence.controls} "
-                f"shuffled tables.\n{counted(self.realignment.unsure, 'placing')} of {len(self.realignment.moves):,} "
+                f"shuffled tables.\n"
+                f"{counted(self.realignment.unsure, 'placing')} of {len(self.realignment.moves):,} "
                 f"fall below a probability of {SURE}. {complete} of {len(self.cohort)} people have all "
                 f"{len(tasks)} tasks.",
             ]
