@@ -1,5 +1,6 @@
 import json
 import os
+import socket
 import subprocess
 import sys
 import time
@@ -190,12 +191,20 @@ def test_a_lost_scheduler_is_named(bare_cluster):
 
 
 def test_an_unreachable_scheduler_is_named(closed_port, cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("inktrace.compute.cluster.CONNECT_S", 0.3)
+    monkeypatch.setattr("inktrace.compute.connection.CONNECT_S", 0.3)
     inktrace.simulate(tmp_path / "cohort", 2, tasks=1)
     address = f"tcp://127.0.0.1:{closed_port}"
     done = cli("features", tmp_path / "cohort", "--out", tmp_path / "f.csv", "--scheduler", address)
     assert done.status == 1
     assert done.err.startswith(f"Error: Cannot reach a Dask scheduler at {address}: it does not answer.")
+
+
+def test_a_port_where_something_else_listens_is_not_waited_on(monkeypatch):
+    monkeypatch.setattr("inktrace.compute.connection.CONNECT_S", 0.3)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        runner = Runner(scheduler=f"127.0.0.1:{silent.getsockname()[1]}")
+        with pytest.raises(InktraceError, match="Cannot reach a Dask scheduler"):
+            list(runner.map(print, None, [0], ""))
 
 
 def test_credentials_in_a_scheduler_address_are_refused_and_not_repeated():

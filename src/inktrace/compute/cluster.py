@@ -10,22 +10,19 @@ import time
 import uuid
 import weakref
 from collections import Counter
-from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import CancelledError
-from contextlib import chdir, contextmanager, nullcontext, suppress
+from collections.abc import Callable, Generator, Sequence
+from contextlib import chdir, nullcontext
 from pathlib import Path
 from typing import Any
 
 import cloudpickle
-import dask.config
-from distributed import Client, Future, KilledWorker
-from distributed.client import ClosedClientError
+from distributed import Client, Future
 
+from inktrace.compute.connection import connected
 from inktrace.compute.store import code_version
 from inktrace.compute.work import Batch, Outcome, Pile, portable, run_batch
 from inktrace.errors import InktraceError, UsageError
 
-CONNECT_S = 4
 WORKER_WAIT_S = 8.0
 REPLACEMENT_WAIT_S = 120.0
 _POLL_S = 0.5
@@ -79,7 +76,7 @@ def on_cluster(
     function: Callable[[Any, Any], Any], shared: Any, items: Sequence[Any], address: str, gpu: bool
 ) -> Generator[tuple[int, Any], None, None]:
     """Deal batches to the workers as they come and go. Left to itself, Dask keeps work where the data is."""
-    with _connected(address) as client:
+    with connected(address) as client:
         roster = _Roster(client, address, gpu)
         workers = roster.workers()
         while not workers:
@@ -190,45 +187,3 @@ class _Roster:
             f"The Dask scheduler at {self.address} has no workers. "
             f"Start some with: dask worker {self.address} --nthreads 1\n{later}"
         )
-
-
-@contextmanager
-def _connected(address: str) -> Iterator[Client]:
-    """A client whose failures come as one message, without Dask's own logs and warnings."""
-    with _quiet(), dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
-        try:
-            client = Client(address, timeout=CONNECT_S, set_as_default=False)
-        except (OSError, ValueError, TypeError, RuntimeError) as error:
-            cause = "it does not answer" if isinstance(error, OSError) else str(error)
-            raise InktraceError(
-                f"Cannot reach a Dask scheduler at {address}: {cause}. "
-                "Give the address that `dask scheduler` prints, such as tcp://HOST:8786."
-            ) from None
-        try:
-            yield client
-        except KilledWorker:
-            raise InktraceError(
-                "One piece of work ended several Dask workers in a row. Give them more memory "
-                "(--memory-limit), and see their logs."
-            ) from None
-        except (OSError, CancelledError, ClosedClientError) as error:
-            raise InktraceError(
-                f"Lost the Dask scheduler at {address} ({type(error).__name__}). "
-                "Run the same command again when it is back; finished fits are kept."
-            ) from None
-        finally:
-            with suppress(Exception):
-                client.close(timeout=2)
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    logs = [logging.getLogger(name) for name in ("distributed", "distributed.client")]
-    levels = [each.level for each in logs]
-    for each in logs:
-        each.setLevel(logging.CRITICAL + 1)
-    try:
-        yield
-    finally:
-        for each, level in zip(logs, levels, strict=True):
-            each.setLevel(level)
