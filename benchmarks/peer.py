@@ -1,7 +1,7 @@
 """handwriting-features, asked for the measures that inktrace also gives.
 
 Its intersection features are left out: they take seconds and fail on NumPy 2. It also raises on a
-file without in-air movement or with a very short line; those measures are then skipped, which only saves it time.
+file without in-air movement or with a very short line; those measures are then skipped, in its favour.
 """
 
 from __future__ import annotations

@@ -32,7 +32,7 @@ def strokes(recording, segmentation="velocity"):
 
 
 def table_cohort(people=40, tasks=3, columns=5, effect=1.0, seed=0, repeats=1, patients=0.5, **about):
-    """Each person has a level of their own in all their rows; patients' first feature is raised by `effect`."""
+    """Each person has their own level in all their rows. `effect` raises patients' first feature."""
     random = np.random.default_rng(seed)
     labels = (np.arange(people) < patients * people).astype(int)
     names = [f"p{number:03}" for number in range(people)]

@@ -36,7 +36,10 @@ def test_help_imports_nothing_heavy():
 
 
 def test_evaluating_without_networks_imports_no_pytorch(tmp_path):
-    code = f"import inktrace as i; i.evaluate(i.simulate(r'{tmp_path}/c', 12, tasks=2), r'{tmp_path}/o', methods=['default', 'signal', 'stacking'], repeats=1, jobs=1)"
+    code = (
+        f"import inktrace as i; i.evaluate(i.simulate(r'{tmp_path}/c', 12, tasks=2), r'{tmp_path}/o', "
+        "methods=['default', 'signal', 'stacking'], repeats=1, jobs=1)"
+    )
     assert not {"torch", "sklearn"} & imported_by(code)
 
 

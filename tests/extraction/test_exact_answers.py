@@ -15,28 +15,59 @@ def test_line(rate):
     t = times(2, rate)
     recording = drawn(t, 30 * t, 40 * t, pressure=100 + 50 * t, altitude=0.9 + 0 * t)
     assert_close(
-        features(recording), duration=2, on_paper_time=2, in_air_time=0, pen_down_count=1, on_paper_length=100,
-        on_paper_speed_mean=50, on_paper_x_speed_median=30, on_paper_y_speed_p95=40, on_paper_acceleration_mean=0,
-        on_paper_width=60, on_paper_height=80, on_paper_pressure_mean=150, on_paper_pressure_iqr=50,
-        on_paper_pressure_rate_mean=50, on_paper_altitude_mean=0.9, writing_slant=np.arctan2(3, 4),
-        slant_consistency=1, speed_change_count=0, self_crossing_count=0, pause_count=0,
-    )  # fmt: skip
+        features(recording),
+        duration=2,
+        on_paper_time=2,
+        in_air_time=0,
+        pen_down_count=1,
+        on_paper_length=100,
+        on_paper_speed_mean=50,
+        on_paper_x_speed_median=30,
+        on_paper_y_speed_p95=40,
+        on_paper_acceleration_mean=0,
+        on_paper_width=60,
+        on_paper_height=80,
+        on_paper_pressure_mean=150,
+        on_paper_pressure_iqr=50,
+        on_paper_pressure_rate_mean=50,
+        on_paper_altitude_mean=0.9,
+        writing_slant=np.arctan2(3, 4),
+        slant_consistency=1,
+        speed_change_count=0,
+        self_crossing_count=0,
+        pause_count=0,
+    )
     (stroke,) = strokes(recording).to_dict("records")
     assert_close(
-        stroke, slant=np.arctan2(4, 3), straightness_error=0, road_length=100, absolute_size=100,
-        relative_initial_slant=0, average_pen_pressure=150, peak_vertical_velocity=40, peak_acceleration_points=0,
-    )  # fmt: skip
+        stroke,
+        slant=np.arctan2(4, 3),
+        straightness_error=0,
+        road_length=100,
+        absolute_size=100,
+        relative_initial_slant=0,
+        average_pen_pressure=150,
+        peak_vertical_velocity=40,
+        peak_acceleration_points=0,
+    )
 
 
 def test_circle(rate):
     radius, omega = 10, 2 * np.pi * 2
     assert_close(
-        features(circle(times(3, rate), radius, 2)), on_paper_speed_mean=radius * omega,
-        on_paper_acceleration_mean=radius * omega**2, on_paper_jerk_mean=radius * omega**3,
-        on_paper_x_speed_mean=2 / np.pi * radius * omega, on_paper_length=3 * radius * omega, turning_rate=omega,
-        on_paper_width=20, peak_interval_median=0.5, peak_height_median=20,
-        on_paper_stroke_duration_median=0.25, on_paper_stroke_road_length_median=np.pi * radius, y_change_count=12,
-    )  # fmt: skip
+        features(circle(times(3, rate), radius, 2)),
+        on_paper_speed_mean=radius * omega,
+        on_paper_acceleration_mean=radius * omega**2,
+        on_paper_jerk_mean=radius * omega**3,
+        on_paper_x_speed_mean=2 / np.pi * radius * omega,
+        on_paper_length=3 * radius * omega,
+        turning_rate=omega,
+        on_paper_width=20,
+        peak_interval_median=0.5,
+        peak_height_median=20,
+        on_paper_stroke_duration_median=0.25,
+        on_paper_stroke_road_length_median=np.pi * radius,
+        y_change_count=12,
+    )
 
 
 def test_sinusoid(rate):
@@ -45,10 +76,18 @@ def test_sinusoid(rate):
     assert len(found) == 12
     for stroke in found.to_dict("records"):
         assert_close(
-            stroke, duration=0.25, vertical_size=10, road_length=10, peak_vertical_velocity=5 * omega,
-            average_absolute_velocity=40, relative_time_to_peak_vertical_velocity=0.5, frequency_of_secondary=0,
-            relative_duration_of_primary=1, stroke_count=12, relative_pen_down_duration=1,
-        )  # fmt: skip
+            stroke,
+            duration=0.25,
+            vertical_size=10,
+            road_length=10,
+            peak_vertical_velocity=5 * omega,
+            average_absolute_velocity=40,
+            relative_time_to_peak_vertical_velocity=0.5,
+            frequency_of_secondary=0,
+            relative_duration_of_primary=1,
+            stroke_count=12,
+            relative_pen_down_duration=1,
+        )
     for stroke in found[1:-1].to_dict("records"):
         assert_close(
             stroke,
@@ -65,10 +104,14 @@ def test_minimum_jerk_and_half_cosine_strokes(rate, seconds):
     smoothest = drawn(t, 0, 20 * (10 * u**3 - 15 * u**4 + 6 * u**5))
     (stroke,) = strokes(smoothest).to_dict("records")
     assert_close(
-        stroke, normalized_jerk=18.97, normalized_y_jerk=18.97, average_normalized_jerk=18.97,
-        peak_vertical_velocity=1.875 * 20 / t[-1], peak_vertical_acceleration=5.7735 * 20 / t[-1] ** 2,
+        stroke,
+        normalized_jerk=18.97,
+        normalized_y_jerk=18.97,
+        average_normalized_jerk=18.97,
+        peak_vertical_velocity=1.875 * 20 / t[-1],
+        peak_vertical_acceleration=5.7735 * 20 / t[-1] ** 2,
         peak_acceleration_points=2,
-    )  # fmt: skip
+    )
     assert_close(features(smoothest), log_dimensionless_jerk=-np.log(720 / 1.875**2))
     assert_close(strokes(drawn(t, 0, np.cos(np.pi * u))).iloc[0], normalized_jerk=7.75)
 
@@ -111,9 +154,17 @@ def test_two_crossing_lines_with_a_hover_between(rate):
     x, y = np.interp(t, [0, 1, 2, 3], [0, 40, 40, 1]), np.interp(t, [0, 1, 2, 3], [0, 30, 0, 31])
     found = features(drawn(t, x, y, pen_down=(t <= 1) | (t >= 2)))
     assert_close(
-        found, on_paper_time=2, in_air_time=1, pen_down_count=2, lift_duration_mean=1, lift_height_mean=30,
-        in_air_speed_mean=30, line_crossing_count=1, self_crossing_count=0, line_to_lift_time_median=1,
-    )  # fmt: skip
+        found,
+        on_paper_time=2,
+        in_air_time=1,
+        pen_down_count=2,
+        lift_duration_mean=1,
+        lift_height_mean=30,
+        in_air_speed_mean=30,
+        line_crossing_count=1,
+        self_crossing_count=0,
+        line_to_lift_time_median=1,
+    )
 
 
 def test_tremor(rate):

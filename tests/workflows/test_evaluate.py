@@ -26,8 +26,24 @@ def folder(tmp_path_factory):
 
 
 def test_the_command_writes_results_that_agree_with_each_other(cli, folder, tmp_path):
-    done = cli("evaluate", folder, "--out", tmp_path, "--repeats", 2, "--method", "default", "--method", "vote",
-               "--figures", "svg", "--permutations", 3, "--jobs", 1)  # fmt: skip
+    done = cli(
+        "evaluate",
+        folder,
+        "--out",
+        tmp_path,
+        "--repeats",
+        2,
+        "--method",
+        "default",
+        "--method",
+        "vote",
+        "--figures",
+        "svg",
+        "--permutations",
+        3,
+        "--jobs",
+        1,
+    )
     assert done.status == 0, done.err
     predictions, results = (
         pd.read_csv(tmp_path / "predictions.csv"),

@@ -2,28 +2,21 @@
 
 import logging
 import sys
-from importlib import import_module
-from importlib.util import find_spec
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
 from inktrace import __version__
+from inktrace.cli import audit, data, evaluate, features, model, plot, serve, simulate
 from inktrace.errors import InktraceError, UsageError
 from inktrace.files import storage_errors
 
-_COMMANDS = {
-    "Start": {"demo": "simulate", "simulate": "simulate", "fetch": "data"},
-    "Your data": {
-        "init": "data",
-        "check": "audit",
-        "realign": "audit",
-        "convert": "data",
-        "features": "features",
-        "plot": "plot",
-    },
-    "Studies": {"evaluate": "evaluate", "study": "evaluate", "shorten": "evaluate"},
-    "The next participant": {"train": "model", "predict": "model", "serve": "serve"},
+_COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
+    "Start": (simulate.demo, simulate.simulate, data.fetch),
+    "Your data": (data.init, audit.check, audit.realign, data.convert, features.features, plot.plot),
+    "Studies": (evaluate.evaluate, evaluate.study, evaluate.shorten),
+    "The next participant": (model.train, model.predict, serve.serve),
 }
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -45,11 +38,8 @@ def _root(
 
 
 for _panel, _commands in _COMMANDS.items():
-    for _name, _module in _commands.items():
-        if find_spec(f"inktrace.cli.{_module}") and hasattr(import_module(f"inktrace.cli.{_module}"), _name):
-            app.command(_name, rich_help_panel=_panel)(
-                getattr(import_module(f"inktrace.cli.{_module}"), _name)
-            )
+    for _command in _commands:
+        app.command(_command.__name__, rich_help_panel=_panel)(_command)
 
 
 def main(arguments: list[str] | None = None) -> None:

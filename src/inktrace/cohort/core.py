@@ -33,7 +33,7 @@ class Cohort:
 
     `records` is indexed by record number, with the text columns `participant`, `task`, `visit`,
     `repeat` and `source`. A task that someone did not do has no record. `notes` say what the loader
-    left out or assumed, and `settings` are the options it was given. Nothing here splits by anything smaller than a participant.
+    left out or assumed, and `settings` are the options it was given.
     """
 
     people: pd.DataFrame

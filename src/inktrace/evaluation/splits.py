@@ -131,7 +131,8 @@ def _sorted(cohort: Cohort, least: int, purpose: str, remedy: str) -> tuple[np.n
     sizes = np.bincount(cohort.labels, minlength=2)
     if sizes.min() == 0:
         raise InktraceError(
-            f"{cohort.name}: all {len(cohort)} people are in one class ({cohort.class_names[sizes.argmax()]}). "
+            f"{cohort.name}: all {len(cohort)} people are in one class "
+            f"({cohort.class_names[sizes.argmax()]}). "
             "Both patients and controls are needed: check the labels."
         )
     if sizes.min() < least:

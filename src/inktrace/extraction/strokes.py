@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from inktrace.extraction.definitions import Definition as D
 from inktrace.kinematics import Motion, motion_of, stroke_bounds
-from inktrace.kinematics.motion import AX, AY, JX, JY, PRESSURE, SPEED, VX, VY, Ints, T, X, Y
+from inktrace.kinematics.motion import AX, AY, JX, JY, PRESSURE, SPEED, VX, VY, T, X, Y
 from inktrace.recording import Floats, Recording
 
 DEFINITIONS = (
@@ -52,10 +52,10 @@ DEFINITIONS = (
 )
 NAMES = tuple(definition.name for definition in DEFINITIONS)
 (
-    SEGMENT, START_TIME, DURATION, START_Y, HEIGHT, PEAK_VY, PEAK_AY, START_X, WIDTH, STRAIGHTNESS, SLANT, LOOP,
-    INITIAL_SLANT, TIME_TO_PEAK, PEN_SHARE, PRIMARY_TIME, PRIMARY_SIZE, SECONDARY, SIZE, MEAN_SPEED, LENGTH,
-    Y_JERK, NORMAL_Y_JERK, MEAN_NORMAL_Y_JERK, JERK, NORMAL_JERK, MEAN_NORMAL_JERK, PEAKS, MEAN_PRESSURE, COUNT,
-    ON_PAPER,
+    SEGMENT, START_TIME, DURATION, START_Y, HEIGHT, PEAK_VY, PEAK_AY, START_X, WIDTH, STRAIGHTNESS, SLANT,
+    LOOP, INITIAL_SLANT, TIME_TO_PEAK, PEN_SHARE, PRIMARY_TIME, PRIMARY_SIZE, SECONDARY, SIZE, MEAN_SPEED,
+    LENGTH, Y_JERK, NORMAL_Y_JERK, MEAN_NORMAL_Y_JERK, JERK, NORMAL_JERK, MEAN_NORMAL_JERK, PEAKS,
+    MEAN_PRESSURE, COUNT, ON_PAPER,
 ) = range(len(NAMES))  # fmt: skip
 
 _INITIAL_S = 0.08
@@ -64,7 +64,7 @@ _STILL = 1e-9
 
 
 def stroke_values(recording: Recording, segmentation: str = "velocity") -> Floats:
-    """One row for each stroke, in the order of `STROKE_FEATURES`. A stroke without samples has no kinematics."""
+    """One row for each stroke, in the order of `STROKE_FEATURES`. One across a gap has no kinematics."""
     return strokes_of(motion_of(recording), segmentation, recording.lifts_timed)
 
 
@@ -88,6 +88,7 @@ def _at(signals: Floats, row: int, position: float) -> float:
 def _strokes(signals: Floats, links: NDArray[np.int8], bounds: Floats) -> Floats:
     count = len(bounds) - 1
     out = np.full((count, len(NAMES)), np.nan)
+    loop_x, loop_y = np.empty(2 * _LOOP_POINTS + 1), np.empty(2 * _LOOP_POINTS + 1)
     for stroke in range(count):
         row, start, end = out[stroke], bounds[stroke], bounds[stroke + 1]
         row[SEGMENT], row[COUNT] = stroke + 1, count
@@ -98,7 +99,7 @@ def _strokes(signals: Floats, links: NDArray[np.int8], bounds: Floats) -> Floats
             _submovements(signals, links, start, end, row)
             row[LOOP] = 0.0
             if stroke and out[stroke - 1, ON_PAPER] == row[ON_PAPER]:
-                row[LOOP] = _loop_area(signals, bounds[stroke - 1], start, end)
+                row[LOOP] = _loop_area(signals, bounds[stroke - 1], start, end, loop_x, loop_y)
     for each, mean in ((NORMAL_JERK, MEAN_NORMAL_JERK), (NORMAL_Y_JERK, MEAN_NORMAL_Y_JERK)):
         total = known = 0.0
         for stroke in range(count):
@@ -110,7 +111,7 @@ def _strokes(signals: Floats, links: NDArray[np.int8], bounds: Floats) -> Floats
     return out
 
 
-@njit(cache=True, error_model="numpy")
+@njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract"})
 def _shape(signals: Floats, start: float, end: float, row: Floats) -> None:
     x0, y0 = _at(signals, X, start), _at(signals, Y, start)
     chord_x, chord_y = _at(signals, X, end) - x0, _at(signals, Y, end) - y0
@@ -170,7 +171,7 @@ def _movement(signals: Floats, links: NDArray[np.int8], start: float, end: float
 
 
 @njit(cache=True, error_model="numpy")
-def _submovements(signals: Floats, links: Ints, start: float, end: float, row: Floats) -> None:
+def _submovements(signals: Floats, links: NDArray[np.int8], start: float, end: float, row: Floats) -> None:
     first, stop = int(np.ceil(start)), int(end) + 1
     t, y, speed = signals[T, first:stop], signals[Y, first:stop], signals[SPEED, first:stop]
     vx, vy, ax, ay = (
@@ -217,27 +218,29 @@ def _submovements(signals: Floats, links: Ints, start: float, end: float, row: F
 
 
 @njit(cache=True, error_model="numpy")
-def _loop_area(signals: Floats, start: float, turn: float, end: float) -> float:
+def _loop_area(signals: Floats, start: float, turn: float, end: float, x: Floats, y: Floats) -> float:
     """The area between the turning point and the nearest place where the two strokes cross."""
     n = _LOOP_POINTS
-    x, y = np.empty(2 * n + 1), np.empty(2 * n + 1)
     for k in range(2 * n + 1):
         position = start + (turn - start) * k / n if k < n else turn + (end - turn) * (k - n) / n
         x[k], y[k] = _at(signals, X, position), _at(signals, Y, position)
     for j in range(n, 2 * n):
         ex, ey = x[j + 1] - x[j], y[j + 1] - y[j]
-        for i in range(min(n - 1, j - 2), -1, -1):
-            dx, dy, gx, gy = x[i + 1] - x[i], y[i + 1] - y[i], x[j] - x[i], y[j] - y[i]
-            cross, along, other = dx * ey - dy * ex, gx * ey - gy * ex, gx * dy - gy * dx
-            if (along * (cross - along) >= 0) & (other * (cross - other) >= 0) & (abs(cross) > _STILL**2):
-                share = along / cross
-                return _fan_area(
-                    signals,
-                    x[i] + share * dx,
-                    y[i] + share * dy,
-                    start + (turn - start) * (i + share) / n,
-                    turn + (end - turn) * (j - n + other / cross) / n,
+        last = min(n - 1, j - 2)
+        side = (x[j] - x[last + 1]) * ey - (y[j] - y[last + 1]) * ex
+        for i in range(last, -1, -1):
+            gx, gy = x[j] - x[i], y[j] - y[i]
+            next_side, side = side, gx * ey - gy * ex
+            if side * next_side > 0 or abs(side - next_side) <= _STILL**2:
+                continue
+            dx, dy = x[i + 1] - x[i], y[i + 1] - y[i]
+            along, onward = side / (side - next_side), (gx * dy - gy * dx) / (side - next_side)
+            if 0 <= onward <= 1:
+                first, second = (
+                    start + (turn - start) * (i + along) / n,
+                    turn + (end - turn) * (j - n + onward) / n,
                 )
+                return _fan_area(signals, x[i] + along * dx, y[i] + along * dy, first, second)
     return 0.0
 
 

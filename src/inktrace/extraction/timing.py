@@ -129,12 +129,28 @@ def _timing(signals: Floats, run_starts: Ints, on_paper: Flags) -> tuple[Floats,
         lines, last_up, hover = lines + 1, stop - 1, np.nan
     pauses = _pauses(signals, run_starts, on_paper, PAUSE_SPEED_SHARE * paper_length / paper_time)
     inked, aired, duration = 1.0 if lines else np.nan, 1.0 if hovered else np.nan, t[-1]
-    totals = np.array([
-        duration, (t[last_up] - t[first_down]) * inked, paper_time, duration - paper_time, 1 - paper_time / duration,
-        lines, lines / duration if duration else np.nan, long_lifts, longest, paper_length * inked, air_length * aired,
-        (ink[1] - ink[0]) * inked, (ink[3] - ink[2]) * inked, (air[1] - air[0]) * aired, (air[3] - air[2]) * aired,
-        pauses.size * inked, pauses.size / paper_time, pauses.sum() / paper_time,
-    ])  # fmt: skip
+    totals = np.array(
+        [
+            duration,
+            (t[last_up] - t[first_down]) * inked,
+            paper_time,
+            duration - paper_time,
+            1 - paper_time / duration,
+            lines,
+            lines / duration if duration else np.nan,
+            long_lifts,
+            longest,
+            paper_length * inked,
+            air_length * aired,
+            (ink[1] - ink[0]) * inked,
+            (ink[3] - ink[2]) * inked,
+            (air[1] - air[0]) * aired,
+            (air[3] - air[2]) * aired,
+            pauses.size * inked,
+            pauses.size / paper_time,
+            pauses.sum() / paper_time,
+        ]
+    )
     return totals, pieces, pauses
 
 

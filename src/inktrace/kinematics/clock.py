@@ -46,7 +46,8 @@ def clock_of(recording: Recording) -> Clock:
     if t[-1] > MAX_DURATION_S:
         sample = int(np.argmax(np.diff(t))) + 2
         raise InktraceError(
-            f"{recording.source}: lasts {t[-1] / 3600:,.1f} hours, and the limit is {MAX_DURATION_S // 3600}. "
+            f"{recording.source}: lasts {t[-1] / 3600:,.1f} hours, and the limit is "
+            f"{MAX_DURATION_S // 3600}. "
             f"The largest jump in time is at sample {sample}: correct it, or check the time unit."
         )
     notes = (

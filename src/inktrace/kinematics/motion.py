@@ -70,7 +70,7 @@ def motion_of(recording: Recording) -> Motion:
             _interpolate(values if row == PRESSURE else _around_mean(values), 0.0, left, share, signals[row])
     differentiate(signals[RAW_X], signals[T], run_starts, FILTER, signals[X : JX + 1])
     differentiate(signals[RAW_Y], signals[T], run_starts, FILTER, signals[Y : JY + 1])
-    np.sqrt(signals[VX] ** 2 + signals[VY] ** 2, out=signals[SPEED])
+    _magnitude(signals[VX], signals[VY], signals[SPEED])
     notes = (
         QualityNote(
             "brief-contact", brief, "the pen touched for one or two samples, too few to give a speed"
@@ -142,6 +142,12 @@ def _interpolate(values: Floats, origin: float, left: NDArray[np.uint32], share:
     for i in range(len(out)):
         here = values[left[i]]
         out[i] = here - origin + share[i] * (values[min(left[i] + np.uint32(1), last)] - here)
+
+
+@njit(cache=True, fastmath=True)
+def _magnitude(x: Floats, y: Floats, out: Floats) -> None:
+    for i in range(len(out)):
+        out[i] = np.sqrt(x[i] ** 2 + y[i] ** 2)
 
 
 @njit(cache=True)

@@ -67,11 +67,16 @@ def low_pass(raw: Floats, design: tuple[Floats, Floats, Floats]) -> Floats:
             before += continuation[k, j] * padded[PAD + j]
             after += continuation[k, j] * padded[PAD + length - 1 - j]
         padded[PAD - 1 - k], padded[PAD + length + k] = before, after
-    for k in range(HALF_TAPS + 1):
-        weight = taps[k] * (0.5 if k == HALF_TAPS else 1.0)
-        early, late = padded[k:], padded[2 * HALF_TAPS - k :]
+    middle = padded[HALF_TAPS:]
+    for i in range(len(smooth)):
+        smooth[i] = taps[HALF_TAPS] * middle[i]
+    # Four pairs of taps in each pass, since a pass costs memory traffic more than arithmetic.
+    for k in range(0, HALF_TAPS, 4):
+        a, b, c, d = taps[k], taps[k + 1], taps[k + 2], taps[k + 3]
+        early, late = padded[k:], padded[2 * HALF_TAPS - k - 3 :]
         for i in range(len(smooth)):
-            smooth[i] += weight * (early[i] + late[i])
+            outer = a * (early[i] + late[i + 3]) + b * (early[i + 1] + late[i + 2])
+            smooth[i] += outer + c * (early[i + 2] + late[i + 1]) + d * (early[i + 3] + late[i])
     return smooth
 
 

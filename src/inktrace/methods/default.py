@@ -19,7 +19,8 @@ class Default(Method):
     """`ProfileClassifier` on the recording-level features. It has no setting to tune."""
 
     summary: ClassVar[str] = (
-        "Ridge classifiers on the rank-normalised features of all tasks, with a linear kernel and one on each "
+        "Ridge classifiers on the rank-normalised features of all tasks, with a linear kernel and one "
+        "on each "
         "feature's profile over the tasks, blended and calibrated by leave-one-out on the training people."
     )
 

@@ -20,7 +20,8 @@ class Signal(Default):
     """The default's classifier on the pooled outputs of random convolution kernels."""
 
     summary: ClassVar[str] = (
-        "Random convolution kernels on speed, heading, turning, radius, pressure, altitude and pen state, with no "
+        "Random convolution kernels on speed, heading, turning, radius, pressure, altitude and pen "
+        "state, with no "
         "segmentation, under the default's ridge classifiers."
     )
 

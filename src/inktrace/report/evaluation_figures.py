@@ -123,7 +123,7 @@ def permutation(test: PermutationTest) -> Picture:
 
 
 def example_traces(results: Results) -> Picture:
-    """For up to four tasks, the control and the patient whose held-out probability is their class's median."""
+    """For up to four tasks, each class's median person by held-out probability."""
     cohort = results.cohort
     people = results.evaluation.per_participant(results.headline[0]).sort_values("probability", kind="stable")
     tasks = cohort.records["task"].value_counts(sort=False)[cohort.tasks].nlargest(4).index
@@ -142,7 +142,10 @@ def example_traces(results: Results) -> Picture:
             draw_trace(axes, cohort.recording(typical))
             title = f"{plain(tasks[column])}, {('control', 'patient')[label]}"
             axes.set_title(title, fontsize=9, color=(CONTROL, PATIENT)[label])
-    caption = "A typical control and patient: the median of their class by held-out probability. In-air movement is faint."
+    caption = (
+        "A typical control and patient: the median of their class by held-out probability. In-air "
+        "movement is faint."
+    )
     return Picture("traces", caption, figure)
 
 

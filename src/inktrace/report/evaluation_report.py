@@ -104,7 +104,9 @@ def _what_matters(results: Results) -> list[Table | Picture]:
         items.append(figures.task_aucs(results.by_task))
     name = results.headline[0]
     captions = {
-        "task": f"What '{name}' loses when one task is left out. Tasks that say the same thing hide each other.",
+        "task": (
+            f"What '{name}' loses when one task is left out. Tasks that say the same thing hide each other."
+        ),
         "features": f"What '{name}' loses when these features are shuffled among held-out people.",
     }
     for what, caption in captions.items():

@@ -49,11 +49,15 @@ def comparison_table(results: Results) -> Table:
             "Against": name,
             "Difference in AUC": f"{auc.value:+.3f} ({span('auc', auc.ci95)})",
             "p": f"{auc.p_value:.3f}",
-            "Difference in balanced accuracy, points": f"{100 * accuracy[name].value:+.1f} ({span('', accuracy[name].ci95)})",
+            "Difference in balanced accuracy, points": f"{100 * accuracy[name].value:+.1f} "
+            f"({span('', accuracy[name].ci95)})",
         }
         for name, auc in results.differences().items()
     ]
-    caption = f"'{results.headline[0]}' less each other row, paired by participant. The p values are not adjusted for their number."
+    caption = (
+        f"'{results.headline[0]}' less each other row, paired by participant. The p values are not "
+        "adjusted for their number."
+    )
     return Table("comparisons", caption, pd.DataFrame(rows))
 
 
@@ -66,7 +70,10 @@ def predictive_table(results: Results) -> Table:
         )
         rows.append([f"{100 * prevalence:g}%", positive, negative])
     columns = ["Prevalence", "Flagged people who are patients (PPV)", "Unflagged people who are not (NPV)"]
-    caption = "Predictive values at a probability of 0.5, if sensitivity and specificity carried over to another population."
+    caption = (
+        "Predictive values at a probability of 0.5, if sensitivity and specificity carried over to "
+        "another population."
+    )
     return Table("predictive-values", caption, pd.DataFrame(rows, columns=columns))
 
 

@@ -82,11 +82,15 @@ def _reasons(results: Results) -> list[tuple[Tone, str]]:
         elif finding.severity == "serious" and finding.code != "shifted-rows":
             reasons.append(("good", f"Repaired: {finding.message}"))
     if results.audit.realigned:
-        text = "The table's rows had shifted between tasks, and were realigned first. That repair is an inference."
+        text = (
+            "The table's rows had shifted between tasks, and were realigned first. That repair is an "
+            "inference."
+        )
         if results.as_given:
             given = results.as_given.metrics(results.headline[0])
             text += (
-                f" As published, the table gives AUC {number('auc', given['auc'].value)} and balanced accuracy "
+                f" As published, the table gives AUC {number('auc', given['auc'].value)} and balanced "
+                "accuracy "
                 f"{number('balanced_accuracy', given['balanced_accuracy'].value)}, which is inflated."
             )
         reasons.append(("careful", text))

@@ -88,7 +88,8 @@ def _time(cohort: Cohort, feature: str | None) -> tuple[str, float]:
     if (feature or "duration") not in names or unit is None:
         likely = [name for name in names if "time" in name.lower() or "duration" in name.lower()] or names
         raise InktraceError(
-            f"{cohort.name}: say which feature holds a task's duration with --time-feature, and its unit with "
+            f"{cohort.name}: say which feature holds a task's duration with --time-feature, and its "
+            "unit with "
             f"--time-unit s or ms. Candidates: {', '.join(likely[:12])}."
         )
     return feature or "duration", SECONDS[unit]
