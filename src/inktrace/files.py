@@ -137,6 +137,7 @@ def _on_s3(address: str) -> Path:
 def _ask_bucket(path: Any, bucket: str, key: str) -> None:
     try:
         with storage_errors(path):
+            path.fs.connect()
             path.fs.call_s3("list_objects_v2", Bucket=bucket, Prefix=key, MaxKeys=1, timeout=BUCKET_ANSWER_S)
     except FileNotFoundError:
         raise InktraceError(f"{path}: there is no bucket '{bucket}'. Check its name, or create it.") from None

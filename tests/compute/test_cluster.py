@@ -181,6 +181,13 @@ def test_work_goes_only_to_workers_that_can_do_it(bare_cluster, monkeypatch, tmp
         run(bare_cluster, lambda *_: None)
 
 
+def test_a_worker_without_inktrace_is_named(bare_cluster, tmp_path):
+    (tmp_path / "inktrace.py").write_text("raise ImportError('no inktrace here')")  # In the worker's folder.
+    bare_cluster.add_worker()
+    with pytest.raises(InktraceError, match=r"lacks code \(no inktrace here\)\. Install the same inktrace"):
+        run(bare_cluster, lambda *_: None)
+
+
 def test_a_lost_scheduler_is_named(bare_cluster):
     bare_cluster.add_worker()
     results = Runner(scheduler=bare_cluster.address).map(lambda *_: time.sleep(0.2), None, range(500), "")

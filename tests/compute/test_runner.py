@@ -55,15 +55,16 @@ def test_short_work_starts_no_worker(two_cores, monkeypatch):
     assert not hired
 
 
-def test_a_worker_joins_while_the_first_item_still_runs(two_cores, tmp_path, until):
+@pytest.mark.parametrize("slow", [0, 5])
+def test_a_worker_joins_while_a_long_item_still_runs(two_cores, tmp_path, slow):
     def meet(folder, number):
         (folder / str(number)).touch()
-        while number == 0 and not (folder / "1").exists() and time.time() < deadline:
+        while number == slow and not (folder / str(slow + 1)).exists() and time.time() < deadline:
             time.sleep(0.01)
         return os.getpid()
 
     deadline = time.time() + 60
-    assert len(set(in_order(Runner(), meet, tmp_path, range(2)))) == 2
+    assert len(set(in_order(Runner(), meet, tmp_path, range(slow + 2)))) == 2
 
 
 def test_shared_data_is_opened_once_in_a_worker():

@@ -1,6 +1,7 @@
 """Paths, S3 addresses and the store of finished fits."""
 
 import pickle
+import socket
 import traceback
 from pathlib import Path
 
@@ -90,6 +91,15 @@ def test_an_unreachable_server_is_named_without_its_password(bucket, closed_port
     with pytest.raises(InktraceError, match=rf"S3 server at http://\*\*\*@127.0.0.1:{closed_port}") as caught:
         locate(f"{bucket}/cohort")
     assert "hunter2" not in "".join(traceback.format_exception(caught.value))
+
+
+def test_a_server_that_never_answers_is_given_up(bucket, monkeypatch):
+    monkeypatch.setattr("inktrace.files.BUCKET_ANSWER_S", 0.3)
+    monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{silent.getsockname()[1]}")
+        with pytest.raises(InktraceError, match="cannot reach the S3 server"):
+            locate(f"{bucket}/cohort")
 
 
 def test_missing_credentials_are_named(bucket, monkeypatch):

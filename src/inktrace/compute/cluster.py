@@ -12,6 +12,7 @@ import weakref
 from collections import Counter
 from collections.abc import Callable, Generator, Sequence
 from contextlib import chdir, nullcontext
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -148,7 +149,7 @@ class _Roster:
         self.able: list[str] = []
         self.asked = -_POLL_S
         self.seen = time.monotonic()
-        self.told = False
+        self.known: set[str] | None = None
         try:
             self.patience_s = float(os.environ.get("INKTRACE_WORKER_WAIT_S") or WORKER_WAIT_S)
         except ValueError:
@@ -164,26 +165,47 @@ class _Roster:
             "workers"
         ]
         self.asked = now
+        self._admit(present)
         self.able = [
             name for name, it in present.items() if not self.gpu or it["resources"].get("GPU", 0) >= 1
         ]
         if self.able:
             self.seen, self.patience_s = now, max(self.patience_s, REPLACEMENT_WAIT_S)
-            if any(it["nthreads"] > 1 for it in present.values()) and not (self.told or self.gpu):
-                self.told = True
-                log.warning("Each Dask worker uses one core. Start them with --nworkers CORES --nthreads 1.")
         elif now - self.seen > self.patience_s:
-            raise InktraceError(self._complaint(len(present)))
+            raise InktraceError(self._complaint(bool(present)))
         return self.able
 
-    def _complaint(self, present: int) -> str:
+    def _admit(self, present: dict[str, Any]) -> None:
+        """Dask hangs on a task whose package is missing, so each newcomer first has to import it."""
+        try:
+            if self.known is None:
+                self.known = set()
+                self.client.run_on_scheduler(code_version)
+            if new := sorted(set(present) - self.known):
+                self.known.update(new)
+                if any(present[name]["nthreads"] > 1 for name in new):
+                    _advise_on_threads(self.address)
+                for answer in self.client.run(code_version, workers=new, on_error="return").values():
+                    if isinstance(answer, ImportError):
+                        raise answer
+        except ImportError as error:
+            raise InktraceError(
+                f"The Dask cluster at {self.address} lacks code ({error}). {_SAME_INSTALL}"
+            ) from None
+
+    def _complaint(self, present: bool) -> str:
         later = "If they are still queued, set INKTRACE_WORKER_WAIT_S to the seconds to wait."
         if present:
             return (
-                f"None of the {present} workers of the Dask scheduler at {self.address} has a GPU. "
+                f"No worker of the Dask scheduler at {self.address} has a GPU. "
                 f"Start those that have one with --resources GPU=1, or use --device cpu. {later}"
             )
         return (
             f"The Dask scheduler at {self.address} has no workers. "
             f"Start some with: dask worker {self.address} --nthreads 1\n{later}"
         )
+
+
+@cache
+def _advise_on_threads(address: str) -> None:
+    log.warning("Each worker at %s uses one core. Start them with --nworkers CORES --nthreads 1.", address)

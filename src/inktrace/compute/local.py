@@ -107,23 +107,23 @@ class _Team:
         for thread in self.threads:
             thread.join()
 
-    def _seconds_left(self) -> float:
+    def _seconds_left(self, long_s: float = _FIRST_ITEM_S) -> float:
         """The first item also pays for imports, so it counts only once it has run for long."""
         since = self.busy_since
         running = 0.0 if since is None else time.perf_counter() - since
         pace = self.pile.pace_s or 0.0
-        if self.done_here < 2 and max(pace, running) < _FIRST_ITEM_S:
-            return 0.0
-        return len(self.pile) * max(pace, running if running >= _FIRST_ITEM_S else 0.0)
+        if max(pace, running) >= long_s:
+            return len(self.pile) * max(pace, running)
+        return len(self.pile) * pace if self.done_here > 1 else 0.0
 
     def _recruit(self) -> None:
         while not self.over.wait(_TICK_S) and len(self.threads) < self.places:
-            while len(self.threads) < min(self.places, len(self.pile)) and not self.over.is_set():
-                start_s = _WARM_START_S if idle_workers() else WORKER_START_S
-                each_s = self._seconds_left() / (len(self.threads) + 1)
-                if each_s < start_s:
-                    break
+            while len(self.threads) < min(self.places, len(self.pile)) and self._worth_another():
                 self._hire([])
+
+    def _worth_another(self) -> bool:
+        start_s, long_s = (_WARM_START_S, _TICK_S) if idle_workers() else (WORKER_START_S, _FIRST_ITEM_S)
+        return not self.over.is_set() and self._seconds_left(long_s) / (len(self.threads) + 1) >= start_s
 
     def _hire(self, first: Batch) -> None:
         with self.lock:
@@ -190,10 +190,13 @@ class _Team:
             worker.warm = True
 
     def _may_take(self, worker: Worker, held: int) -> bool:
-        """A new worker loads more code in its first item, so it leaves the last moments to the others."""
-        if worker.warm:
-            return held == 0 or (held == 1 and self.pile.plenty)
-        return held == 0 and len(self.pile) * (self.pile.pace_s or _FIRST_ITEM_S) >= WORKER_START_S / 2
+        if held:
+            return held == 1 and worker.warm and self.pile.plenty
+        # A new worker loads more code in its first item, so it leaves the last moments to the others.
+        while not worker.warm and self.pile and self._seconds_left(_TICK_S) < WORKER_START_S / 2:
+            if len(self.ready) >= self.jobs or self.over.wait(_TICK_S):
+                break
+        return True
 
     def _deliver(self, outcome: Outcome) -> None:
         outcome.relay_messages()
