@@ -184,8 +184,8 @@ class Cohort:
         else:
             table = self.strokes() if self.kind == "strokes" else self.features()
             digest.update("\n".join(table.columns).encode())
-            digest.update(np.ascontiguousarray(self.records.index.get_indexer(table.index)))
-            digest.update(np.ascontiguousarray(table.to_numpy()))
+            digest.update(self.records.index.get_indexer(table.index).tobytes())
+            digest.update(table.to_numpy().tobytes())
         return digest.hexdigest()
 
     def __getstate__(self) -> Mapping[str, Any]:

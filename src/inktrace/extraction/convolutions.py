@@ -78,11 +78,11 @@ def _series(signals: Floats, on_paper: Flags) -> np.ndarray:
             series[channel, at] += value
         counts[at] += 1
     for channel, values in enumerate(series):
-        for at, count in enumerate(counts):
+        for step, count in enumerate(counts):
             if count:
-                values[at] /= count
+                values[step] /= count
             elif channel >= _FIRST_HELD:
-                values[at] = values[at - 1]
+                values[step] = values[step - 1]
     return series.astype(np.float32)
 
 

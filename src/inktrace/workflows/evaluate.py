@@ -65,7 +65,9 @@ def evaluate(
     run: dict[str, Any] = {"seed": seed, "runner": runner, "store": store_in(out)}
     sample = _first_repeats(plan)
     evaluation = cross_validate(people, chosen, plan, **run, probe=reliance.probe, probed_splits=len(sample))
-    settings = {"folds": folds, "repeats": repeats} if splits is None and group is None else {"group": group}
+    settings: dict[str, Any] = (
+        {"folds": folds, "repeats": repeats} if splits is None and group is None else {"group": group}
+    )
     settings |= {
         "splits": splits if not isinstance(splits, list | tuple) else "given in Python",
         "seed": seed,

@@ -58,7 +58,7 @@ class ProfileClassifier(Component):
         self.plain_, self.noisy_ = (np.take(filled, chosen, axis=2) for filled in (plain, noisy))
         kernels = [similarity.linear(plain, self.plain_), similarity.profile(noisy, self.noisy_)]
         self.blend_ = RidgeBlend().fit(kernels, chosen, labels)
-        self.held_out_ = np.full(len(present), np.nan)
+        self.held_out_ = np.full(present.shape, np.nan)
         self.held_out_[present] = self.blend_.held_out_
         return self
 
@@ -69,7 +69,7 @@ class ProfileClassifier(Component):
         if scores.shape[:2] != self.noisy_.shape[:2]:
             raise ValueError("the landmarks do not match the features")
         both = np.concatenate([self._filled(scores, own + sign * self.noise_) for sign in (1, -1)], axis=2)
-        profile = sum(np.split(similarity.profile(both, self.noisy_), 2)) / 2
+        profile = np.mean(np.split(similarity.profile(both, self.noisy_), 2), axis=0)
         logits = self.blend_.logits([similarity.linear(self._filled(scores, own), self.plain_), profile])
         return np.where(counts.any(axis=(0, 1)), sigmoid(logits), 0.5)
 

@@ -85,6 +85,7 @@ class RidgeBlend(Component):
         return self
 
     def logits(self, kernels: Sequence[Floats]) -> Floats:
-        return self.bias_ + sum(
-            (kernel * w).sum(axis=1) for kernel, w in zip(kernels, self.weights_, strict=True)
-        )
+        each = [
+            (kernel * weights).sum(axis=1) for kernel, weights in zip(kernels, self.weights_, strict=True)
+        ]
+        return np.sum(each, axis=0) + self.bias_

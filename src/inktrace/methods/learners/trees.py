@@ -66,7 +66,7 @@ def _best_cut(
     """
     low, high = BINS, -1
     for row in rows:
-        value = np.int64(column[row])
+        value = int(np.int64(column[row]))
         counts[2 * value + labels[row]] += weights[row]
         low, high = min(low, value), max(high, value if value < MISSING else -1)
     all0 = all1 = left0 = left1 = 0.0
