@@ -23,6 +23,7 @@ def flat(maps):
 
 
 def test_alexnet_loads_from_a_file_and_gives_its_six_layers(tmp_path):
+    torch.manual_seed(0)
     network = torchvision.models.alexnet().eval()
     torch.save(network.state_dict(), tmp_path / "alexnet.pth")
     backbone = load_backbone("alexnet", str(tmp_path / "alexnet.pth"))
@@ -60,7 +61,11 @@ def test_dinov2_from_its_authors_hub_files_is_the_network_that_timm_publishes():
 
 @pytest.mark.parametrize("name", ["test_convnext", "test_vit", "test_efficientnet", "test_mambaout"])
 def test_other_families_give_six_distinct_taps(name):
-    backbone = Backbone(name, timm.create_model(name, num_classes=0))
+    torch.manual_seed(0)
+    network = timm.create_model(name, num_classes=0)
+    for parameter in network.parameters():  # A fresh residual block is nearly the identity.
+        torch.nn.init.normal_(parameter, std=0.1)
+    backbone = Backbone(name, network)
     vectors = backbone.describe(IMAGE[:1], range(6))
     assert len(set(backbone.taps)) == len({vector.tobytes() for vector in vectors}) == 6
 
