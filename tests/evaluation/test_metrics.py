@@ -69,10 +69,12 @@ def test_repeats_do_not_narrow_an_interval_and_more_people_do():
 
 
 @pytest.mark.parametrize("right", [9, 15])
-def test_the_interval_of_a_proportion_is_jeffreys(right):
+def test_the_interval_of_a_proportion_is_a_beta_posterior(right):
     scores = np.r_[np.full(right, 0.1), np.full(15 - right, 0.9), np.full(30, 0.8)]
     low, high = evaluation(predictions([0] * 15 + [1] * 30, scores)).metrics("m")["specificity"].ci95
-    assert (low, high) == pytest.approx(stats.beta(right + 0.5, 15.5 - right).ppf([0.025, 0.975]), abs=0.015)
+    assert (low, high) == pytest.approx(
+        stats.beta(0.8 * right + 0.25, 0.8 * (15 - right) + 0.25).ppf([0.025, 0.975]), abs=0.015
+    )
 
 
 def test_pairing_detects_a_gain_that_separate_intervals_would_hide():

@@ -15,6 +15,7 @@ from inktrace.errors import InktraceError, UsageError
 from inktrace.evaluation import cross_validate, stratified_folds
 from inktrace.methods.registry import as_method
 from inktrace.report.verdict import verdict
+from inktrace.workflows.simulate import simulated_cohort
 
 UCI = {"pattern": "{label}/{participant}.txt"}
 DYSGRAPHIA = {"pattern": "*/{participant}/*/*.svc", "labels": "data2_SciRep_pub.xlsx"}
@@ -217,3 +218,14 @@ def test_real_recordings_beat_a_forest_and_give_chance_with_shuffled_labels(unpa
         ).predictions
         chance.append(roc_auc_score(rows["label"], rows["probability"]))
     assert np.mean(chance) == pytest.approx(0.5, abs=0.07)
+
+
+def test_a_class_made_of_copies_is_refused_with_the_reason():
+    cohort = simulated_cohort(12, tasks=["loops"])
+    shared = cohort.recording(0)
+    rows = zip(cohort.participants, cohort.labels, map(cohort.recording, range(12)), strict=True)
+    copied = Cohort.from_recordings(
+        cohort.people, [(who, "loops", shared if label else own) for who, label, own in rows]
+    )
+    with pytest.raises(InktraceError, match=r"leaves no one of a class(.|\n)*shared with someone else"):
+        inktrace.evaluate(copied)

@@ -11,6 +11,7 @@ from inktrace.recording import Floats
 
 METRICS = ("accuracy", "balanced_accuracy", "sensitivity", "specificity", "auc", "brier")
 DRAWS = 2000
+PERSON_WEIGHT, PRIOR_WEIGHT = 0.8, 0.25
 _CELLS_AT_ONCE = 2_000_000
 
 
@@ -81,9 +82,10 @@ def resampled(predictions: pd.DataFrame, count: int = DRAWS) -> Floats:
     """`[draw, metric]` from a Bayesian bootstrap of participants.
 
     In each draw a participant counts once, with one of their predictions picked at random, so repeats
-    cannot pass for more people. Each class also gets half a person who is surely right and half a person
-    who is surely wrong (Jeffreys' prior), so a small class without errors still has an interval. Methods
-    that were tested on the same splits get the same draws, which pairs them.
+    cannot pass for more people. Each counts as 0.8 of a person, because everyone also trains the other
+    folds' models, which ties their errors together. Each class gets a quarter of a person who is surely
+    right and a quarter who is surely wrong, so that a small class without errors still has an interval.
+    Methods that were tested on the same splits get the same draws, which pairs them.
     """
     ordered = predictions.sort_values(["participant", "repeat", "fold"])
     _, first, counts = np.unique(
@@ -95,7 +97,9 @@ def resampled(predictions: pd.DataFrame, count: int = DRAWS) -> Floats:
     batches = []
     for draws in np.array_split(np.arange(count), min(count, 1 + count * len(labels) // _CELLS_AT_ONCE)):
         picks = scores[first + (random.random((len(draws), len(first))) * counts).astype(int)]
-        weights = np.c_[random.standard_exponential(picks.shape), random.gamma(0.5, size=(len(draws), 4))]
+        weights = np.c_[
+            random.gamma(PERSON_WEIGHT, size=picks.shape), random.gamma(PRIOR_WEIGHT, size=(len(draws), 4))
+        ]
         picks = np.c_[picks, np.tile([0.0, 1.0, 0.0, 1.0], (len(draws), 1))]
         batches.append(weighted_metrics(np.broadcast_to(labels, picks.shape), picks, weights))
     return np.concatenate(batches)

@@ -123,10 +123,11 @@ def permutation(test: PermutationTest) -> Picture:
 
 
 def example_traces(results: Results) -> Picture:
-    """For up to four tasks, each class's median person by held-out probability."""
+    """For the four most telling tasks, each class's median person by held-out probability."""
     cohort = results.cohort
     people = results.evaluation.per_participant(results.headline[0]).sort_values("probability", kind="stable")
-    tasks = cohort.records["task"].value_counts(sort=False)[cohort.tasks].nlargest(4).index
+    aucs = {task: found["auc"].value for task, found in results.by_task.items() if found}
+    tasks = sorted(cohort.tasks, key=lambda task: -aucs.get(task, 0))[:4]
     figure = new_figure(9.6, 4.2 if len(tasks) > 1 else 3.4)
     grid = (
         figure.subplots(2, len(tasks), squeeze=False)

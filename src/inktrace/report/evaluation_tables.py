@@ -111,7 +111,8 @@ def feature_table(best: pd.DataFrame) -> Table:
     }
     return Table(
         "features",
-        "Single features that the training parts ranked highest, scored on the test parts.",
+        "Single features that the training parts ranked highest, scored on the test parts. The list draws on "
+        "every fold, which still flatters these AUCs: take them as leads to confirm.",
         pd.DataFrame(rows),
     )
 

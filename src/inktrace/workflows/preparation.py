@@ -10,7 +10,7 @@ from inktrace.cohort import Cohort
 from inktrace.cohort.loading import as_cohort
 from inktrace.compute import Runner
 from inktrace.compute.store import FitStore
-from inktrace.errors import UsageError
+from inktrace.errors import InktraceError, UsageError, listing
 from inktrace.files import PathLike, locate, write_atomically
 from inktrace.methods.base import Method
 from inktrace.methods.registry import as_method
@@ -46,7 +46,12 @@ def audited(
     loaded.measure(
         [*MEASURES, *(measure for method in methods for measure in method.measures(loaded))], runner
     )
-    return audit(loaded, repair=repair, seed=seed, runner=runner)
+    found = audit(loaded, repair=repair, seed=seed, runner=runner)
+    if found.excluded and len(set(found.cohort.labels)) < 2:
+        reasons = (f"{who}: {reason}" for who, reason in found.excluded.items())
+        headline = f"{loaded.name}: the audit leaves no one of a class. It left out:"
+        raise InktraceError(listing(headline, reasons, "Run `inktrace check` to see why."))
+    return found
 
 
 def store_in(out: PathLike | None) -> FitStore | None:

@@ -28,7 +28,7 @@ def provenance(
     methods: Mapping[str, Method],
 ) -> dict[str, Any]:
     libraries = (*_LIBRARIES, *(("torch", "timm") if "torch" in sys.modules else ()))
-    found = {
+    found: dict[str, Any] = {
         "command": command,
         "cohort": cohort.name if isinstance(given, Cohort) else given,
         "cohort_options": dict(cohort.settings),
@@ -44,6 +44,7 @@ def provenance(
         | {n: version(n) for n in libraries},
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
     }
+    found["methods"] = {name: own for name, own in found["methods"].items() if own}
     return _scrubbed(
         json.loads(json.dumps({name: value for name, value in found.items() if value}, default=str))
     )
