@@ -1,10 +1,12 @@
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
 import time
 from collections import Counter
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -12,7 +14,7 @@ import pytest
 import inktrace
 from inktrace.compute import Runner
 from inktrace.errors import InktraceError, UsageError
-from inktrace.files import locate
+from inktrace.files import locate, write_atomically
 
 SMALL = {"participants": 16, "effect": 2, "tasks": ["word", "spiral"], "jobs": 1}
 
@@ -40,9 +42,11 @@ def test_a_cohort_goes_from_s3_to_s3_with_the_predictions_of_the_local_run(clust
     assert os.environ["AWS_SECRET_ACCESS_KEY"] not in said
     assert os.environ["AWS_ACCESS_KEY_ID"] not in said
 
-    for source, name, place in ((tmp_path, "here", ()), (bucket, "there", ("--scheduler", cluster.address))):
-        assert cli("features", f"{source}/cohort", "--out", f"{bucket}/{name}.csv", *place).status == 0
-    assert locate(f"{bucket}/there.csv").read_bytes() == locate(f"{bucket}/here.csv").read_bytes()
+    archive = shutil.make_archive(tmp_path / "packed", "zip", tmp_path / "cohort")
+    write_atomically(f"{bucket}/cohort.zip", Path(archive).read_bytes())
+    inktrace.features(f"{bucket}/cohort.zip", f"{bucket}/f.csv", scheduler=cluster.address)
+    inktrace.features(tmp_path / "cohort", tmp_path / "f.csv", jobs=1)
+    assert locate(f"{bucket}/f.csv").read_bytes() == (tmp_path / "f.csv").read_bytes()
 
 
 def test_both_workers_work_and_each_opens_the_shared_data_once(cluster):

@@ -62,8 +62,8 @@ def work(parcel: Parcel, batch: bytes) -> bytes:
         try:
             if parcel.version != code_version():
                 raise InktraceError(f"A Dask worker runs other code than this machine does. {_SAME_INSTALL}")
-            parcel.opened = parcel.opened or cloudpickle.loads(parcel.content)
-            return cloudpickle.dumps(run_batch(*parcel.opened, cloudpickle.loads(batch)))
+            function, shared = parcel.opened = parcel.opened or cloudpickle.loads(parcel.content)
+            return cloudpickle.dumps(run_batch(function, shared, cloudpickle.loads(batch)))
         except ImportError as error:
             failure: Exception = InktraceError(
                 f"A Dask worker cannot load the work ({error}). {_SAME_INSTALL}"
@@ -156,7 +156,7 @@ class _Roster:
             raise UsageError("INKTRACE_WORKER_WAIT_S must be a number of seconds.") from None
 
     def workers(self) -> list[str]:
-        if self.client.status != "running":
+        if self.client.status != "running" or self.client.scheduler is None:
             raise ConnectionError
         now = time.monotonic()
         if now - self.asked < _POLL_S:
