@@ -12,16 +12,13 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import GridSearchCV
 
 GRID = {"n_estimators": [100, 200, 300], "max_depth": [3, 5, 10]}
-REPEATS = 1
 
 
 def run(quick: bool = False) -> list[Row]:
-    """One repeat of five folds, the case that favours the script: its time grows with the repeats."""
+    """The script is timed on the first five of the 50 splits; each of the others costs it the same."""
     path = real_data("darwin.csv")
     with tempfile.TemporaryDirectory() as scratch:
-        costs = [
-            cost_of("evaluate", path, "--out", Path(scratch, str(k)), "--repeats", REPEATS) for k in range(3)
-        ]
+        costs = [cost_of("evaluate", path, "--out", Path(scratch, str(k)), "--repeats", 1) for k in range(3)]
         usual = cost_of("evaluate", path, "--out", Path(scratch, "usual"))
         folds = pd.read_csv(Path(scratch, "0", "predictions.csv")).groupby("fold")["participant"]
     ours = min(costs, key=lambda cost: cost.seconds)
@@ -33,10 +30,18 @@ def run(quick: bool = False) -> list[Row]:
             search = GridSearchCV(RandomForestClassifier(random_state=0), GRID, cv=5, n_jobs=-1)
             search.fit(table.drop(tested), labels.drop(tested)).predict_proba(table.loc[tested])
 
-    baseline = "grid search of a random forest, both cores"
+    baseline, seconds = (
+        "grid search of a random forest on both cores",
+        best_of(1, script) * (5 if quick else 1),
+    )
     return [
         Row(
-            "`evaluate darwin.csv --repeats 1`", ours.seconds, baseline, best_of(1, script), 10, ours.peak_mb
+            "`evaluate darwin.csv`",
+            usual.seconds,
+            f"{baseline} (5 splits timed, x10)",
+            10 * seconds,
+            10,
+            usual.peak_mb,
         ),
-        Row("`evaluate darwin.csv` (10 repeats)", usual.seconds, peak_mb=usual.peak_mb),
+        Row("`evaluate darwin.csv --repeats 1`", ours.seconds, baseline, seconds, peak_mb=ours.peak_mb),
     ]

@@ -97,7 +97,7 @@ class Cohort:
 
     @property
     def participants(self) -> list[str]:
-        return list(self.people.index)
+        return self.people.index.tolist()
 
     @property
     def labelled(self) -> bool:
@@ -122,12 +122,23 @@ class Cohort:
         """For each record, the position of its participant in `people`."""
         return self.people.index.get_indexer(self.records["participant"])
 
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {who: place for place, who in enumerate(self.participants)}
+
     def subset(self, participants: Iterable[str]) -> Cohort:
         """These people, in this order, with everything that they recorded."""
-        people = self.people.loc[list(participants)]
-        owners = people.index.get_indexer(self.records["participant"])
-        order = np.argsort(owners, kind="stable")
-        return replace(self, people=people, records=self.records.iloc[order[owners[order] >= 0]])
+        wanted = list(participants)
+        if unknown := [who for who in wanted if who not in self._places]:
+            raise InktraceError(listing(f"{self.name} has no such participant:", unknown))
+        places = [self._places[who] for who in wanted]
+        ranks = np.full(len(self), -1)
+        ranks[places] = np.arange(len(places))
+        owners = ranks[self.owners]
+        order = np.argsort(owners, kind="stable")[np.count_nonzero(owners < 0) :]
+        part = replace(self, people=self.people.take(places), records=self.records.take(order))
+        vars(part)["owners"] = owners[order]
+        return part
 
     def keep_records(self, keep: Any) -> Cohort:
         """The same people with only the records where the mask is true."""
@@ -198,7 +209,7 @@ class Cohort:
 
     def _features(self) -> pd.DataFrame:
         if self.contents.features is not None:
-            return self.contents.features.loc[self.records.index]
+            return self.contents.features.take(self.records.index).rename_axis("record")
         if self.contents.strokes is not None:
             if "summary" not in self.contents.cache:
                 self.contents.cache["summary"] = summarise_strokes(self.contents.strokes)

@@ -94,15 +94,19 @@ def resampled(predictions: pd.DataFrame, count: int = DRAWS) -> Floats:
     scores = ordered["probability"].to_numpy()
     labels = np.r_[ordered["label"].to_numpy()[first], 0, 0, 1, 1]
     random = np.random.default_rng(0)
-    batches = []
+    batches, unweighted = [], []
     for draws in np.array_split(np.arange(count), min(count, 1 + count * len(labels) // _CELLS_AT_ONCE)):
         picks = scores[first + (random.random((len(draws), len(first))) * counts).astype(int)]
+        few = picks[:100]
+        unweighted.append(weighted_metrics(np.broadcast_to(labels[:-4], few.shape), few, np.ones(few.shape)))
         weights = np.c_[
             random.gamma(PERSON_WEIGHT, size=picks.shape), random.gamma(PRIOR_WEIGHT, size=(len(draws), 4))
         ]
         picks = np.c_[picks, np.tile([0.0, 1.0, 0.0, 1.0], (len(draws), 1))]
         batches.append(weighted_metrics(np.broadcast_to(labels, picks.shape), picks, weights))
-    return np.concatenate(batches)
+    # Picks mix the scores of different fits and weigh everyone alike, which the point value need not.
+    offset = point_values(predictions) - np.concatenate(unweighted).mean(axis=0)
+    return (np.concatenate(batches) + offset).clip(0, 1)
 
 
 def interval(value: float, draws: Floats) -> tuple[float, float]:

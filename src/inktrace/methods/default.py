@@ -29,7 +29,7 @@ class Default(Method):
         return cohort.features()
 
     def fit(self, cohort: Cohort) -> Self:
-        self.tasks_, self.features_ = cohort.tasks, list(self.table(cohort).columns)
+        self.tasks_, self.features_ = cohort.tasks, self.table(cohort).columns.tolist()
         self.learner_ = ProfileClassifier(self.seed).fit(self._cube(cohort), cohort.labels)
         return self
 

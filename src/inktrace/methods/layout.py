@@ -20,11 +20,15 @@ def task_cube(cohort: Cohort, table: pd.DataFrame, tasks: Sequence[str], names: 
 
     Whatever is absent is NaN.
     """
-    values = (table if list(table.columns) == list(names) else table.reindex(columns=list(names))).to_numpy()
-    task_of = pd.Index(tasks).get_indexer(cohort.records["task"])
+    values = (
+        table if table.columns.tolist() == list(names) else table.reindex(columns=list(names))
+    ).to_numpy()
+    codes, present = cohort.records["task"].factorize()
+    places = {task: place for place, task in enumerate(tasks)}
+    task_of = np.array([places.get(task, -1) for task in present.tolist()], int)[codes]
     known = task_of >= 0
     cells, values = (task_of * len(cohort) + cohort.owners)[known], values if known.all() else values[known]
-    if len(np.unique(cells)) < len(cells):
+    if np.bincount(cells, minlength=1).max() > 1:
         means = pd.DataFrame(values).groupby(cells).mean()
         cells, values = means.index.to_numpy(), means.to_numpy()
     cube = np.full((len(tasks) * len(cohort), len(names)), np.nan)
