@@ -15,7 +15,7 @@ from platformdirs import user_cache_path
 
 from inktrace.errors import InktraceError, UsageError, require_extra
 
-PathLike = str | os.PathLike[str]
+PathLike = str | os.PathLike
 
 BUCKET_ANSWER_S = 6
 _S3 = re.compile(r"s3://?", re.IGNORECASE)  # pathlib makes one slash of the two

@@ -9,6 +9,7 @@ from inktrace.audit.association import Association, associations
 from inktrace.audit.findings import Finding, Severity
 from inktrace.cohort import Cohort
 from inktrace.cohort.measures import natural_key
+from inktrace.evaluation.metrics import column_aucs
 
 SERIOUS_P = 0.005
 SERIOUS_AUC = 0.7
@@ -17,6 +18,7 @@ SETTINGS_P = 0.03
 SETTINGS = ("sampling interval", "position resolution", "pressure resolution", "equipment")
 """These bias the features themselves and vary only where devices were mixed, so less evidence will do."""
 
+_GIVEAWAY_AUC, _GIVEAWAY_PAIRS = 0.995, 100
 _ONE_SIDED_SHARE = 0.05
 _ONE_SIDED_PEOPLE = 5
 _DEVICE = "Record both groups with the same equipment, or analyse only those who were."
@@ -92,7 +94,7 @@ def confound_findings(cohort: Cohort, acquisition: pd.DataFrame, seed: int) -> l
         if result.p <= WARNING_P
     ]
     findings += _absence_findings(of_count, absent, of_tasks, cohort)
-    return [*findings, *_order_findings(cohort, seed)]
+    return [*findings, *_giveaway_findings(cohort), *_order_findings(cohort, seed)]
 
 
 def _has_both(cohort: Cohort) -> bool:
@@ -131,7 +133,11 @@ def _finding(values: pd.Series, result: Association, severity: Severity, cohort:
             return "unknown" if np.isnan(value) else f"{round(float(value), 6):.5g}{unit}"
         return str(value)
 
-    if name == "start clock":
+    unknown = values.isna().groupby(cohort.labels).mean()
+    if abs(unknown[1] - unknown[0]) >= 0.5:
+        involved = ~involved
+        detail = f"it is unknown for {_split(involved, cohort)}"
+    elif name == "start clock":
         detail = "patients and controls seem to have been recorded at different times"
     elif result.test == "levels":
         lean = (
@@ -177,6 +183,21 @@ def _absence_findings(
             evidence={**_evidence("missing tasks", result), "tasks": list(telling)},
         )
     ]
+
+
+def _giveaway_findings(cohort: Cohort) -> list[Finding]:
+    """A table may hold a test score or a recoded diagnosis under any name."""
+    if cohort.kind != "features":
+        return []
+    table = cohort.features()
+    means = table.groupby(cohort.owners).mean()
+    aucs, pairs = column_aucs(means.to_numpy(), cohort.labels[means.index])
+    perfect = table.columns[(np.abs(aucs - 0.5) >= _GIVEAWAY_AUC - 0.5) & (pairs >= _GIVEAWAY_PAIRS)].tolist()
+    if not perfect:
+        return []
+    message = f"Single columns separate the groups almost perfectly: {', '.join(perfect[:8])}."
+    remedy = "Check that they measure handwriting. Remove a test score or a recoded diagnosis from the table."
+    return [Finding("confound", "warning", message, remedy=remedy, evidence={"columns": perfect})]
 
 
 def _order_findings(cohort: Cohort, seed: int) -> list[Finding]:

@@ -40,10 +40,12 @@ _SPELLINGS = {
 ROLES = {role: spellings.split() for role, spellings in _SPELLINGS.items()}
 ROLE_KEYS = frozenset(spelling for spellings in ROLES.values() for spelling in spellings)
 ABOUT_PEOPLE = frozenset({
-    "mmse", "moca", "cdr", "fab", "updrs", "updrsv", "hoehnyahr", "apoe", "bmi", "nationality",
+    "updrsv", "hoehnyahr", "nationality",
     "hand", "handedness", "dominanthand", "birthyear", "yearofbirth", "dateofbirth", "dob",
 })  # fmt: skip
-"""Clinical scores and other facts that tables carry beside their features."""
+"""Facts that tables carry beside their features."""
+CLINICAL_SCORES = frozenset({"mmse", "moca", "cdr", "fab", "adas", "gds", "npi", "updrs", "apoe", "bmi"})
+"""A column with one of these among the words of its name, such as `MMSE_total`, is such a fact too."""
 
 
 def read_by_roles(

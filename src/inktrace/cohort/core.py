@@ -186,9 +186,11 @@ class Cohort:
             self._memo[key] = build()
         return self._memo[key]
 
-    def digest(self) -> str:
-        """A hash of the people, their labels and their data."""
-        digest = hashlib.sha256(self.people.to_csv().encode())
+    def digest(self, personal: bool = True) -> str:
+        """A hash of the people, their labels and their data, and if `personal` of all else known of them."""
+        digest = hashlib.sha256(
+            (self.people if personal else self.people.filter(["label"])).to_csv().encode()
+        )
         digest.update(self.records.drop(columns="source").to_csv(index=False).encode())
         if self.kind == "recordings":
             digest.update("".join(self.measured(content_digest)).encode())
@@ -209,7 +211,7 @@ class Cohort:
 
     def _features(self) -> pd.DataFrame:
         if self.contents.features is not None:
-            return self.contents.features.take(self.records.index).rename_axis("record")
+            return self.contents.features.loc[self.records.index]
         if self.contents.strokes is not None:
             if "summary" not in self.contents.cache:
                 self.contents.cache["summary"] = summarise_strokes(self.contents.strokes)

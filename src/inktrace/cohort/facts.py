@@ -9,6 +9,7 @@ import pandas as pd
 
 from inktrace.cohort.columns import ROLES, read_by_roles, roles_of
 from inktrace.cohort.labels import meaning
+from inktrace.cohort.matching import one_spelling
 from inktrace.cohort.notes import note
 from inktrace.cohort.options import CohortOptions
 from inktrace.errors import InktraceError, listing
@@ -85,6 +86,8 @@ def per_person(facts: pd.DataFrame, source: str) -> pd.DataFrame:
 def tidy(people: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """Years as numbers, sex as F or M, and any other column of numbers as numbers."""
     people = people.dropna(axis="columns", how="all")
+    if "site" in people:
+        people["site"] = one_spelling(people["site"])
     for name in people.columns.drop(["label", "site"], errors="ignore"):
         text = people[name].astype("str")
         if name == "work":

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from inktrace.cohort.columns import ABOUT_PEOPLE, ROLE_KEYS
+from inktrace.cohort.columns import ABOUT_PEOPLE, CLINICAL_SCORES, ROLE_KEYS
 from inktrace.cohort.notes import note
 from inktrace.errors import InktraceError
 from inktrace.io.header import key
@@ -22,7 +22,9 @@ _NAMED_ID = re.compile(r"(?i:.*[ _.-]id)|.*[a-z]I[Dd]")
 
 
 def is_personal(name: str) -> bool:
-    return key(name) in ABOUT_PEOPLE or key(name).removesuffix("score") in ABOUT_PEOPLE
+    whole = re.sub("(total)?(score)?$", "", key(name))
+    words = {whole, *map(str.casefold, re.findall(r"[^\W\d_]+", name))}
+    return whole in ABOUT_PEOPLE or not words.isdisjoint(CLINICAL_SCORES)
 
 
 def feature_columns(

@@ -14,6 +14,7 @@ from inktrace.cohort.columns import ONLY_TASK, RECORD_KEY
 from inktrace.cohort.core import Cohort
 from inktrace.cohort.facts import with_class
 from inktrace.cohort.labels import are_class_names
+from inktrace.cohort.matching import one_spelling
 from inktrace.cohort.measures import natural_key
 from inktrace.cohort.notes import note
 from inktrace.cohort.options import CohortOptions
@@ -117,6 +118,7 @@ def recordings_cohort(
     records = records.assign(
         **{part: records[part].str.strip() if part in records else "" for part in RECORD_KEY}
     )
+    records[["task", "visit"]] = records[["task", "visit"]].apply(one_spelling)
     records["participant"] = with_class(records["participant"], records.get("label"), options)
     facts = records[[part for part in ("participant", "label", "site") if part in records]].drop_duplicates()
     people = gather_people(facts, sheet, options, folder.shown, notes)

@@ -43,6 +43,11 @@ def load_cohort(path: PathLike, **options: Any) -> Cohort:
 
     Recordings are read only when needed. What was left out or assumed is logged, and kept in `notes`.
     """
+    if not isinstance(path, PathLike):
+        raise UsageError(
+            f"A cohort is a path or a Cohort, not a {type(path).__name__}. Save a table as CSV or Parquet, "
+            "or use Cohort.from_features."
+        )
     place = locate(path)
     if not place.exists():
         raise InktraceError(f"{place}: there is no such file or folder. Check the name.")

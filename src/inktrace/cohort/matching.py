@@ -7,6 +7,9 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
+import pandas as pd
+
+from inktrace.errors import InktraceError
 from inktrace.io.header import key
 
 
@@ -45,6 +48,20 @@ def match_ids(ours: Sequence[str], theirs: Sequence[str]) -> dict[str, str]:
             if simplify is not _number or _unpadded(name).isdigit() or _unpadded(other).isdigit():
                 pairs[name] = other
     return pairs
+
+
+def find_id(name: str, known: Sequence[str], source: str) -> str:
+    """The ID that a user means."""
+    if not (found := match_ids([str(name)], known)):
+        raise InktraceError(f"{source}: has no participant '{name}'. Its IDs look like {known[0]}.")
+    return found[str(name)]
+
+
+def one_spelling(names: pd.Series) -> pd.Series:
+    """Names that differ only in letter case, all written in their commonest way."""
+    counts = names.value_counts().sort_index().sort_values(kind="stable")
+    usual = {name.casefold(): name for name in counts.index}
+    return names if len(usual) == len(counts) else names.str.casefold().map(usual)
 
 
 def lookalikes(names: Iterable[str]) -> list[list[str]]:

@@ -14,6 +14,7 @@ import pandas as pd
 from inktrace.cohort.columns import RECORD_KEY, read_by_roles, roles_of
 from inktrace.cohort.core import Cohort
 from inktrace.cohort.feature_columns import feature_columns
+from inktrace.cohort.matching import one_spelling
 from inktrace.cohort.notes import note
 from inktrace.cohort.options import CohortOptions
 from inktrace.cohort.people import gather_people
@@ -62,6 +63,7 @@ def table_cohort(
         pd.concat([getattr(part, name) for part in parts], ignore_index=True)
         for name in ("facts", "keys", "values")
     )
+    keys[["task", "visit"]] = keys[["task", "visit"]].apply(one_spelling)
     people = gather_people(facts, sheet, options, source, notes)
     filled = values.notna().any(axis="columns")
     notes += note(

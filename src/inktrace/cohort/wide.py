@@ -20,6 +20,8 @@ _NAMINGS = (
     re.compile(r"(?i)(?:task|t)[ _]?0*(?P<task>\d{1,6})[\W_]+(?P<feature>.+)"),
     re.compile(r"(?i)(?P<feature>.*?[^\W_].*?)(?:[\W_]+(?:task|t))?[ _.-]*0*(?P<task>\d{1,6})"),
 )
+_QUANTILE = re.compile(r"(?i)[\W_](p|q|pct|percentile|quantile)$")
+"""The number in `speed_p95` is no task."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,10 @@ class WideLayout:
 def task_blocks(names: Mapping[int, str]) -> dict[int, tuple[str, str]]:
     """Each column's feature and task, if most columns repeat across numbered tasks. Otherwise nothing."""
     for naming in _NAMINGS:
-        found = {column: match for column, name in names.items() if (match := naming.fullmatch(name))}
+        matches = ((column, naming.fullmatch(name)) for column, name in names.items())
+        found = {
+            column: match for column, match in matches if match and not _QUANTILE.search(match["feature"])
+        }
         uses = Counter(key(match["feature"]) for match in found.values())
         repeated = sum(count for count in uses.values() if count > 1)
         if repeated > len(names) / 2 and len(uses) > 1:

@@ -38,6 +38,14 @@ def auc(labels: np.ndarray, scores: Floats) -> float:
     return float(_auc(labels, scores, np.ones(labels.shape))[0])
 
 
+def column_aucs(rows: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's AUC among the rows that have it, and the number of pairs behind that."""
+    ranks, known = pd.DataFrame(rows).rank().to_numpy(), ~np.isnan(rows)
+    patients, controls = known[labels == 1].sum(axis=0), known[labels == 0].sum(axis=0)
+    wins, pairs = np.nansum(ranks[labels == 1], axis=0) - patients * (patients + 1) / 2, patients * controls
+    return np.divide(wins, pairs, out=np.full(len(wins), np.nan), where=pairs > 0), pairs
+
+
 def weighted_metrics(labels: np.ndarray, scores: Floats, weights: Floats) -> Floats:
     """`[row, metric]` for rows of people. The Brier score weighs the classes equally, as the methods do."""
     right, loss = (scores >= 0.5) == labels, (scores - labels) ** 2

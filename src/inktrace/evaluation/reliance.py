@@ -11,7 +11,7 @@ import pandas as pd
 
 from inktrace.cohort import Cohort
 from inktrace.cohort.measures import recording_values
-from inktrace.evaluation.metrics import weighted_metrics
+from inktrace.evaluation.metrics import column_aucs, weighted_metrics
 from inktrace.evaluation.splits import Split
 from inktrace.methods.base import Method
 from inktrace.methods.layout import feature_cube, side_by_side
@@ -91,10 +91,10 @@ def single_features(cohort: Cohort, splits: Sequence[Split]) -> pd.DataFrame:
     found = []
     for split in splits:
         train, test = (cohort.people.index.get_indexer(part) for part in (split.train, split.test))
-        on_train, pairs = _column_aucs(rows[train], cohort.labels[train])
+        on_train, pairs = column_aucs(rows[train], cohort.labels[train])
         strength = np.nan_to_num(np.abs(on_train - 0.5)) * (pairs >= pairs.max() / 2)
         best = np.argsort(-strength, kind="stable")[:_CHOSEN]
-        on_test, higher = _column_aucs(rows[np.ix_(test, best)], cohort.labels[test])[0], on_train[best] > 0.5
+        on_test, higher = column_aucs(rows[np.ix_(test, best)], cohort.labels[test])[0], on_train[best] > 0.5
         found.append(
             pd.DataFrame({"column": best, "higher": higher, "auc": np.where(higher, on_test, 1 - on_test)})
         )
@@ -106,10 +106,3 @@ def single_features(cohort: Cohort, splits: Sequence[Split]) -> pd.DataFrame:
     chosen = chosen.sort_values("folds", ascending=False, kind="stable").head(10).dropna()
     tasks, features = np.divmod(chosen.index.to_numpy(), len(names))
     return chosen.assign(task=np.take(cohort.tasks, tasks), feature=np.take(names, features))
-
-
-def _column_aucs(rows: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    ranks, known = pd.DataFrame(rows).rank().to_numpy(), ~np.isnan(rows)
-    patients, controls = known[labels == 1].sum(axis=0), known[labels == 0].sum(axis=0)
-    wins, pairs = np.nansum(ranks[labels == 1], axis=0) - patients * (patients + 1) / 2, patients * controls
-    return np.divide(wins, pairs, out=np.full(len(wins), np.nan), where=pairs > 0), pairs

@@ -9,15 +9,17 @@ import numpy as np
 import pandas as pd
 
 from inktrace.cohort import Cohort
+from inktrace.cohort.columns import ROLES
+from inktrace.cohort.matching import match_ids, one_spelling
 from inktrace.errors import InktraceError, UsageError, listing
 from inktrace.files import PathLike, locate
-from inktrace.io.header import assign_columns, match_columns
+from inktrace.io.header import assign_columns, key, match_columns
 from inktrace.io.options import ReadOptions
 from inktrace.io.sheets import read_sheet
 from inktrace.methods.learners import inner_folds
 
 MIN_TRAINING_PER_CLASS = 2
-_COLUMNS = {"participant": ("participant", "id", "subject"), "fold": ("fold",), "repeat": ("repeat",)}
+_COLUMNS = {"participant": ROLES["participant"], "fold": ("fold",), "repeat": ("repeat",)}
 
 
 @dataclass(frozen=True)
@@ -40,8 +42,9 @@ def stratified_folds(cohort: Cohort, folds: int = 5, repeats: int = 10, seed: in
     """Repeated folds in which each class is spread evenly."""
     if folds < 2 or repeats < 1:
         raise UsageError("Cross-validation needs at least 2 folds and 1 repeat.")
+    least, other = (folds, "fewer --folds") if folds > 2 else (2 * MIN_TRAINING_PER_CLASS, "--folds 3")
     people, labels = _sorted(
-        cohort, folds if folds > 2 else 4, f"{folds} folds", "Use fewer --folds, or add people."
+        cohort, least, f"{folds} folds", "Add people" + f", or use {other}" * (folds != 3) + "."
     )
     splits = []
     for repeat, state in enumerate(np.random.SeedSequence(seed).generate_state(repeats)):
@@ -68,16 +71,18 @@ def balanced_samplings(cohort: Cohort, samplings: int = 10, seed: int = 0) -> li
 def group_folds(cohort: Cohort, column: str) -> list[Split]:
     """One fold for each value of a column of the label sheet, such as `site`."""
     people, _ = _sorted(cohort, MIN_TRAINING_PER_CLASS, "held-out groups", "Add people.")
-    names = {str(name).casefold(): name for name in cohort.people if name != "label" and ":" not in name}
-    if column.casefold() not in names:
+    names = {key(name): name for name in cohort.people if name != "label" and ":" not in name}
+    wanted = "site" if key(column) in ROLES["site"] and key(column) not in names else key(column)
+    if wanted not in names:
         raise InktraceError(
-            f"{cohort.name}: has no column '{column}' to group by. Add it to the label sheet. "
+            f"{cohort.name}: has no column '{column}' to group by. Add it to the label sheet or, if it is in a table "
+            f"of features, pass --column site={column} --group site. "
             f"The columns are: {', '.join(names.values()) or 'none beyond the label'}."
         )
-    values = cohort.people.loc[people, names[column.casefold()]]
+    values = cohort.people.loc[people, names[wanted]]
     if (blank := values.isna() | (values == "")).any():
         raise InktraceError(listing(f"These people have no {column}:", values.index[blank], "Fill it in."))
-    groups, distinct = pd.factorize(values, sort=True)
+    groups, distinct = pd.factorize(one_spelling(values.astype("str")), sort=True)
     if len(distinct) < 2:
         raise InktraceError(f"{cohort.name}: everyone has the same {column}, so none can be held out.")
     splits = [_split(0, fold, people, groups == fold) for fold in range(len(distinct))]
@@ -101,7 +106,10 @@ def read_splits(path: PathLike, cohort: Cohort, excluded: Iterable[str] = ()) ->
         {name: sheet.numbers([at[name]])[:, 0] if name in at else 0.0 for name in ("repeat", "fold")}
     )
     rows = rows.set_axis(sheet.cells.index).assign(participant=sheet.cells[at["participant"]])
-    rows = rows[~rows["participant"].isin(list(excluded))]
+    gone = list(dict.fromkeys([*excluded, *cohort.settings.get("exclude", ())]))
+    meant = match_ids(list(rows["participant"].unique()), [*cohort.participants, *gone])
+    rows["participant"] = rows["participant"].map(lambda name: meant.get(name, name))
+    rows = rows[~rows["participant"].isin(gone)]
     faults = {
         "repeat and fold must be whole numbers": ~(
             rows[["repeat", "fold"]].abs().clip(upper=1e9 + 0.5) % 1 == 0

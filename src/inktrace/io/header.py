@@ -84,7 +84,10 @@ def assign_columns(
     names: Sequence[str], spellings: Mapping[str, Iterable[str]], chosen: Mapping[str, str], source: str
 ) -> dict[str, int]:
     """For each role that the header has, the position of its one column."""
-    found = match_columns(names, spellings, chosen)
+    return one_each(names, match_columns(names, spellings, chosen), source)
+
+
+def one_each(names: Sequence[str], found: Mapping[str, Sequence[int]], source: str) -> dict[str, int]:
     for role, positions in found.items():
         if len(positions) > 1:
             raise InktraceError(

@@ -48,9 +48,12 @@ class Covariates(Method):
         return pd.get_dummies(people, columns=words, dummy_na=True) if words else people
 
 
-def baselines_for(cohort: Cohort) -> dict[str, Method]:
-    """A demographics-only and an acquisition-only method, as far as the cohort has such columns."""
-    varying = [name for name in cohort.people if cohort.people[name].nunique() > 1]
+def baselines_for(cohort: Cohort, held_out: str | None = None) -> dict[str, Method]:
+    """A demographics-only and an acquisition-only method, as far as the cohort has such columns.
+
+    A column whose values are `held_out` in turn is of no use to them.
+    """
+    varying = [name for name in cohort.people if cohort.people[name].nunique() > 1 and name != held_out]
     columns = {
         "demographics only": tuple(name for name in varying if name in DEMOGRAPHICS),
         "acquisition only": tuple(

@@ -106,7 +106,9 @@ class Model:
             doubts = self.inputs.doubts(len(set(tasks[own])), ages[i], captures[own] if captures else [])
             if strangeness[i] > self.reference.limit_:
                 doubts.append(f"{strangeness[i]:.0%} of the measures lie far outside the training data")
-            scores[who] = (float(probabilities[i]), doubts + [TOO_CLOSE] * bool(close[i]))
+            # Exactly 0.5 is how a method says that it has nothing to go on.
+            if probabilities[i] != 0.5:
+                scores[who] = (float(probabilities[i]), doubts + [TOO_CLOSE] * bool(close[i]))
         return scores
 
 

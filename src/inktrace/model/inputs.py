@@ -120,6 +120,11 @@ class Inputs(BaseModel):
             raise InktraceError(
                 f"{cohort.name}: lacks columns that the model was trained on: {_some(lacking)}. Add them."
             )
+        own = {task.casefold(): task for task in self.tasks}
+        if renamed := {
+            t: own[t.casefold()] for t in cohort.tasks if t not in self.tasks and t.casefold() in own
+        }:
+            cohort = replace(cohort, records=cohort.records.replace({"task": renamed}))
         unknown = [task for task in cohort.tasks if task not in self.tasks]
         if unknown == cohort.tasks:
             raise InktraceError(

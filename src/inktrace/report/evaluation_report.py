@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from inktrace.evaluation.reliance import reliance
 from inktrace.files import PathLike, locate, write_atomically
@@ -35,13 +37,15 @@ def write_report(
     write_table(folder / "predictions.csv", results.predictions)
     write_atomically(folder / "results.json", json.dumps(results.to_json(), indent=1, allow_nan=False) + "\n")
     sections = _sections(results, study_pictures)
+    written = []
     for item in (item for section in sections for item in section.items):
         if isinstance(item, Table):
-            write_table(folder / "tables" / f"{item.name}.csv", item.rows)
+            written.append(f"tables/{item.name}.csv")
+            write_table(folder / written[-1], item.rows)
         elif figure_format:
-            write_atomically(
-                folder / "figures" / f"{item.name}.{figure_format}", item.render(figure_format, 300)
-            )
+            written.append(f"figures/{item.name}.{figure_format}")
+            write_atomically(folder / written[-1], item.render(figure_format, 300))
+    _remove_stale(folder, written)
     metrics = results.metrics()
     page = render(
         "evaluation.html",
@@ -54,6 +58,15 @@ def write_report(
         flow=tables.flow(results),
     )
     write_atomically(folder / "report.html", page)
+
+
+def _remove_stale(folder: Path, written: list[str]) -> None:
+    """An earlier run's tables and figures would pass for this one's. Files of the user's are not listed."""
+    listing = folder / ".written"
+    for name in listing.read_text().split() if listing.exists() else ():
+        if name not in written and re.fullmatch(r"(tables|figures)/[\w-]+\.\w+", name):
+            (folder / name).unlink(missing_ok=True)
+    write_atomically(listing, "\n".join(written))
 
 
 def _sections(results: Results, study_pictures: Sequence[Picture]) -> list[Section]:

@@ -91,8 +91,9 @@ def _reasons(results: Results) -> list[tuple[Tone, str]]:
             text += (
                 f" As published, the table gives AUC {number('auc', given['auc'].value)} and balanced "
                 "accuracy "
-                f"{number('balanced_accuracy', given['balanced_accuracy'].value)}, which is inflated."
+                f"{number('balanced_accuracy', given['balanced_accuracy'].value)}, which "
             )
+            text += "is inflated." if given["auc"].value > results.metrics()["auc"].value else "mixes people."
         reasons.append(("careful", text))
     for name, difference in results.differences().items():
         if name in _BASELINES and results.baselines:
@@ -114,11 +115,15 @@ def _reasons(results: Results) -> list[tuple[Tone, str]]:
                         f"{text}, and the model is not clearly better.",
                     )
                 )
-    sizes = np.bincount(results.cohort.labels)
+    tested = results.evaluation.per_participant(results.headline[0])
+    if (unscored := int((tested["probability"] == 0.5).sum())) > 0:
+        text = f"{counted(unscored, 'participant')} had nothing to be scored on, and got 0.5, which counts as flagged."
+        reasons.append(("careful", text))
+    sizes = np.bincount(tested["label"])
     if sizes.min() < _SMALL_CLASS:
         who = counted(int(sizes.min()), ("control", "patient")[sizes.argmin()])
         reasons.append(
-            ("careful", f"With only {who}, one person moves the figures a lot. Read the intervals.")
+            ("careful", f"With only {who} tested, one person moves the figures a lot. Read the intervals.")
         )
     if warnings := sum(
         f.severity == "warning" and not (f.repaired and results.repaired) for f in results.audit.findings

@@ -85,6 +85,10 @@ def _time(cohort: Cohort, feature: str | None) -> tuple[str, float]:
         return "duration", 1.0
     names = list(cohort.features().columns)
     unit = cohort.settings.get("time_unit") or ("s" if feature in (None, "duration") else None)
+    if unit is None and feature in names:
+        raise InktraceError(
+            f"{cohort.name}: give the unit of {feature} with --time-unit s or --time-unit ms."
+        )
     if (feature or "duration") not in names or unit is None:
         likely = [name for name in names if "time" in name.lower() or "duration" in name.lower()] or names
         raise InktraceError(

@@ -9,12 +9,14 @@ from typing import Any
 from inktrace.audit import Audit
 from inktrace.audit.findings import counted
 from inktrace.cohort import Cohort
+from inktrace.cohort.columns import ROLES
 from inktrace.compute import Runner
 from inktrace.errors import UsageError
 from inktrace.evaluation import Split, cross_validate, group_folds, read_splits, reliance, stratified_folds
 from inktrace.evaluation.comparisons import permutation_test
 from inktrace.evaluation.metrics import Estimate, of_part
 from inktrace.files import PathLike
+from inktrace.io.header import key
 from inktrace.methods.baselines import OneTask, baselines_for
 from inktrace.methods.default import Default
 from inktrace.report.results import Results
@@ -91,7 +93,9 @@ def evaluate(
         else None,
         provenance=provenance("evaluate", cohort, audit.as_given, settings, chosen),
     )
-    results = with_baselines(results, seed, runner)
+    results = with_baselines(
+        results, seed, runner, "site" if group and key(group) in ROLES["site"] else group
+    )
     if out is not None:
         from inktrace.report.evaluation_report import write_report
 
@@ -106,8 +110,8 @@ def check_presentation(prevalence: float, figures: str | None) -> None:
         raise UsageError(f"--figures is one of {', '.join(FIGURE_FORMATS)}, not '{figures}'.")
 
 
-def with_baselines(results: Results, seed: int, runner: Runner) -> Results:
-    methods = baselines_for(results.cohort)
+def with_baselines(results: Results, seed: int, runner: Runner, held_out: str | None = None) -> Results:
+    methods = baselines_for(results.cohort, held_out)
     return (
         replace(
             results,

@@ -14,6 +14,7 @@ from inktrace.errors import UsageError
 from inktrace.files import PathLike
 from inktrace.io.writing import check_table_name, write_table
 from inktrace.recording import Recording
+from inktrace.workflows.outputs import refuse_overwriting
 
 
 def features(
@@ -39,6 +40,7 @@ def features(
     if isinstance(path, Recording):
         path = Cohort.from_recordings(pd.DataFrame({"participant": [path.source]}), [(path.source, "", path)])
     cohort = as_cohort(path, **options)
+    refuse_overwriting(out, cohort, path)
     measure = StrokeValues(segmentation) if level == "stroke" else recording_values
     cohort.measure([measure], Runner(jobs, scheduler, progress))
     values = cohort.strokes(segmentation) if level == "stroke" else cohort.features()

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from inktrace.cohort import Cohort
 from inktrace.cohort.loading import as_cohort
+from inktrace.cohort.matching import find_id
 from inktrace.errors import InktraceError, UsageError
 from inktrace.files import PathLike, locate, write_atomically
 from inktrace.images.ranges import fit_canvas
@@ -72,12 +73,11 @@ def _pick(
     people = cohort.participants
     if participant is None and len(people) == 1:
         participant = people[0]
-    if participant not in people:
-        trouble = (
-            f"holds {len(people)} people" if participant is None else f"has no participant '{participant}'"
+    if participant is None:
+        raise InktraceError(
+            f"{cohort.name} holds {len(people)} people. Name one with --participant, such as {people[0]}."
         )
-        raise InktraceError(f"{cohort.name} {trouble}. Name one with --participant, such as {people[0]}.")
-    person = cohort.subset([str(participant)])
+    person = cohort.subset([find_id(participant, people, cohort.name)])
     task = one_drawn_task(person, task)
     records = person.only([task]).records
     if visit is not None:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from inktrace.cohort import Cohort
 from inktrace.cohort.loading import as_cohort
+from inktrace.cohort.matching import find_id
 from inktrace.compute import Runner
 from inktrace.errors import InktraceError, UsageError
 from inktrace.files import PathLike, write_atomically
@@ -18,6 +19,7 @@ from inktrace.model import Model, load_model
 from inktrace.model.card import Performance, serious_faults
 from inktrace.model.core import Scores
 from inktrace.recording import content_digest
+from inktrace.workflows.outputs import refuse_overwriting
 
 log = logging.getLogger("inktrace")
 MAX_REPORTS = 200
@@ -69,6 +71,7 @@ class Prediction:
                 f"External validation{' (simulated)' * self.simulated} on {found.patients} patients and "
                 f"{found.controls} controls, at the model's threshold of {self.model.threshold:.3g}:",
                 *found.lines(),
+                "This holds only if none of them was in the training cohort, which a model cannot check.",
             ]
         cautions = [*self.validation_caveats, *self.model.card.cautions()]
         return "\n".join(
@@ -94,6 +97,7 @@ def predict(
         )
     opened = model if isinstance(model, Model) else load_model(model)
     people = _people(cohort, participant, options)
+    refuse_overwriting(out, people, cohort, model, options.get("labels"))
     if ending == "html" and len(people) > MAX_REPORTS:
         raise InktraceError(
             f"{people.name}: has {len(people):,} people, and one file holds up to {MAX_REPORTS} reports. "
@@ -120,9 +124,7 @@ def _people(cohort: Cohort | PathLike, participant: str | None, options: dict[st
     unlabelled = options | {"labelled": False}
     if participant is not None:
         people = as_cohort(cohort, **unlabelled)
-        if participant not in people.participants:
-            raise InktraceError(f"{people.name}: has no participant {participant}. Check the spelling.")
-        return people.subset([participant])
+        return people.subset([find_id(participant, people.participants, people.name)])
     try:
         return as_cohort(cohort, **options)
     except InktraceError as error:
@@ -146,8 +148,8 @@ def _validated(model: Model, scores: Scores, cohort: Cohort) -> Prediction:
         return Prediction(model, scores, None, ("A validation needs both patients and controls.",))
     caveats = []
     if len(rows) < len(cohort):
-        caveats.append(f"{len(cohort) - len(rows)} people who could not be scored are not in these figures.")
-    if cohort.digest() == model.card.data_sha256:
+        caveats.append(f"Not in these figures: {len(cohort) - len(rows)} who could not be scored.")
+    if cohort.digest(personal=False) == model.card.data_sha256:
         caveats.append("These are the people that the model was trained on, so the figures validate nothing.")
     if faults := serious_faults(audit(cohort, repair=False).findings):
         caveats.append(

@@ -29,7 +29,16 @@ def named_methods(given: Any, **options: Any) -> dict[str, Method]:
         given = dict(zip(names, several, strict=True))
     if not given:
         raise UsageError("Name at least one method.")
-    return {name: as_method(each, **options) for name, each in given.items()}
+    methods = {name: as_method(each, **options) for name, each in given.items()}
+    if options.get("device") not in (None, "auto", "cpu", "cuda"):
+        raise UsageError(f"--device is auto, cpu or cuda, not '{options['device']}'.")
+    for option in ("backbone", "weights", "task"):
+        if options.get(option) is not None and not any(hasattr(each, option) for each in methods.values()):
+            raise UsageError(
+                f"--{option} is for the image methods, spiral and fusion."
+                + " To leave tasks out, use --ignore, or Cohort.only in Python." * (option == "task")
+            )
+    return methods
 
 
 def audited(

@@ -22,6 +22,7 @@ from inktrace.model.reference import Reference
 from inktrace.model.thresholds import threshold_for, thresholds_held_out
 from inktrace.model.tree import Packer
 from inktrace.recording import content_digest
+from inktrace.workflows.outputs import refuse_overwriting
 from inktrace.workflows.preparation import named_methods
 
 log = logging.getLogger("inktrace")
@@ -61,6 +62,7 @@ def train(
         Packer().pack(chosen, name)  # What cannot be saved is refused before any time is spent on it.
     runner = Runner(jobs, scheduler, progress)
     given = as_cohort(cohort, **options)
+    refuse_overwriting(out, given, cohort, weights)
     stratified_folds(given, folds, 1, seed)  # Likewise a cohort that is too small or has no diagnoses.
     given.measure([*MEASURES, capture_of, content_digest, recording_values, *chosen.measures(given)], runner)
     _require_pen(given)
@@ -83,7 +85,7 @@ def train(
         cohort=data.name,
         simulated=data.simulated,
         trained_on=date.today(),
-        data_sha256=given.digest(),
+        data_sha256=given.digest(personal=False),
         folds=folds,
         repeats=repeats,
         seed=seed,

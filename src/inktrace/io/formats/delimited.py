@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from inktrace.errors import InktraceError
 from inktrace.io import spellings, workbooks
-from inktrace.io.header import Header, assign_columns, find_header, key, match_columns
+from inktrace.io.header import Header, find_header, key, match_columns, one_each
 from inktrace.io.numbers import Numbers, under_header
 from inktrace.io.options import ReadOptions
 from inktrace.io.samples import Samples
@@ -28,7 +29,13 @@ def header_of(data: bytes, options: ReadOptions) -> Header | None:
 
 
 def has_positions(names: Sequence[str], options: ReadOptions) -> bool:
-    return len(match_columns(names, {axis: SPELLINGS[axis] for axis in "xy"}, options.columns)) == 2
+    return _matched(tuple(names), tuple(options.columns.items())).keys() >= {"x", "y"}
+
+
+@lru_cache(maxsize=64)
+def _matched(names: tuple[str, ...], chosen: tuple[tuple[str, str], ...]) -> dict[str, list[int]]:
+    """A cohort's files nearly all have the same header."""
+    return match_columns(names, SPELLINGS, dict(chosen))
 
 
 def parse(data: bytes, source: str, options: ReadOptions) -> Samples:
@@ -75,7 +82,7 @@ def channels_of(sheet: Sheet, options: ReadOptions) -> tuple[list[str], dict[str
 
 
 def _roles(names: Sequence[str], source: str, options: ReadOptions) -> dict[str, int]:
-    at = assign_columns(names, SPELLINGS, options.columns, source)
+    at = one_each(names, _matched(tuple(names), tuple(options.columns.items())), source)
     if absent := [name for role, name in options.columns.items() if role in SPELLINGS and role not in at]:
         raise InktraceError(f"{source}: has no column '{absent[0]}'. Its columns: {', '.join(names)}.")
     return at

@@ -12,6 +12,8 @@ from inktrace.methods.base import Component
 from inktrace.methods.learners import Labels, sigmoid
 from inktrace.recording import Floats
 
+_BALANCING = ("class_weight", "priors", "class_prior", "scale_pos_weight")
+
 
 def check_classifier(classifier: Any) -> None:
     if isinstance(classifier, type) or not all(
@@ -24,7 +26,8 @@ def check_classifier(classifier: Any) -> None:
 class Wrapped(Component):
     """Fits a copy on standardised columns, where a missing value takes the training median.
 
-    Random states that the user left open become `seed`. Class weights are left to the classifier.
+    Random states that the user left open become `seed`. Unless the classifier is given class weights or
+    priors, its odds are divided by those of the training rows, so that they stand for equal classes.
     """
 
     classifier: Any
@@ -40,6 +43,8 @@ class Wrapped(Component):
         copy = clone(self.classifier)
         open_states = [k for k, v in copy.get_params().items() if k.endswith("random_state") and v is None]
         self.fitted_ = copy.set_params(**dict.fromkeys(open_states, self.seed))
+        weighted = any(k.endswith(_BALANCING) and v is not None for k, v in copy.get_params().items())
+        self.prior_odds_ = 1.0 if weighted else float(labels.sum() / (1 - labels).sum())
         self.fitted_.fit(self._standardised(inputs), labels)
         return self
 
@@ -47,7 +52,8 @@ class Wrapped(Component):
         """From a classifier without probabilities, its squashed decision values."""
         rows = self._standardised(inputs)
         if hasattr(self.fitted_, "predict_proba"):
-            return self.fitted_.predict_proba(rows)[:, list(self.fitted_.classes_).index(1)]
+            raw = self.fitted_.predict_proba(rows)[:, list(self.fitted_.classes_).index(1)]
+            return raw / (raw + self.prior_odds_ * (1 - raw))
         if hasattr(self.fitted_, "decision_function"):
             return sigmoid(self.fitted_.decision_function(rows))
         return self.fitted_.predict(rows).astype(float)
