@@ -53,7 +53,8 @@ def test_the_profile_kernel_is_its_definition():
         ]
         return np.mean(each, axis=0)
 
-    expected = 0.75 * laplace(scores) + 0.25 * laplace(np.sort(scores, axis=1))
+    squashed = np.tanh(0.8 * scores)
+    expected = 0.6 * laplace(squashed) + 0.4 * laplace(np.sort(squashed, axis=1))
     assert similarity.profile(scores, scores) == pytest.approx(expected, abs=1e-5)
 
 

@@ -75,8 +75,8 @@ def group_folds(cohort: Cohort, column: str) -> list[Split]:
     wanted = "site" if key(column) in ROLES["site"] and key(column) not in names else key(column)
     if wanted not in names:
         raise InktraceError(
-            f"{cohort.name}: has no column '{column}' to group by. Add it to the label sheet or, if it is in a table "
-            f"of features, pass --column site={column} --group site. "
+            f"{cohort.name}: has no column '{column}' to group by. Add it to the label sheet or, "
+            f"if it is in a table of features, pass --column site={column} --group site. "
             f"The columns are: {', '.join(names.values()) or 'none beyond the label'}."
         )
     values = cohort.people.loc[people, names[wanted]]

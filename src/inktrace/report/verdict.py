@@ -117,7 +117,10 @@ def _reasons(results: Results) -> list[tuple[Tone, str]]:
                 )
     tested = results.evaluation.per_participant(results.headline[0])
     if (unscored := int((tested["probability"] == 0.5).sum())) > 0:
-        text = f"{counted(unscored, 'participant')} had nothing to be scored on, and got 0.5, which counts as flagged."
+        text = (
+            f"{counted(unscored, 'participant')} had nothing to be scored on, and got 0.5, which counts as "
+            "flagged."
+        )
         reasons.append(("careful", text))
     sizes = np.bincount(tested["label"])
     if sizes.min() < _SMALL_CLASS:

@@ -7,7 +7,8 @@ from numba import njit
 
 from inktrace.recording import Floats
 
-_ANY_TASK_SHARE = 0.25
+_ANY_TASK_SHARE = 0.4
+_SQUASH = 0.8
 
 
 def linear(people: np.ndarray, others: np.ndarray) -> Floats:
@@ -19,8 +20,10 @@ def linear(people: np.ndarray, others: np.ndarray) -> Floats:
 def profile(people: np.ndarray, others: np.ndarray) -> Floats:
     """For each feature, a Laplace kernel on its course over the tasks; averaged over features.
 
-    A quarter of it compares the sorted courses, so that being slow on some task counts whichever it is.
+    Part of it compares the sorted courses, so that being slow on some task counts whichever it is. Scores
+    are first squashed to about their ranks, so that one extreme task cannot make a person unlike everyone.
     """
+    people, others = np.tanh(_SQUASH * people), np.tanh(_SQUASH * others)
     by_task = _laplace(people, others)
     if people.shape[1] == 1:
         return by_task
