@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from inktrace.compute import Runner, local, runner, worker
+from inktrace.compute import Runner, capacity, local, worker
 from inktrace.compute.work import Pile, pack, unpack
 from inktrace.errors import InktraceError, UsageError
 
@@ -26,7 +26,8 @@ def in_order(run, function, shared, items, **options):
 @pytest.fixture
 def two_cores(monkeypatch):
     worker.dismiss_idle_workers()
-    monkeypatch.setattr(runner, "_default_jobs", lambda: 2)
+    monkeypatch.setattr(capacity, "cores", lambda: 2)
+    monkeypatch.setattr(capacity, "memory_bytes", lambda: 2_100_000_000)
 
 
 @pytest.mark.parametrize("jobs", [None, 1, 2, 5])
@@ -65,6 +66,12 @@ def test_a_worker_joins_while_a_long_item_still_runs(two_cores, tmp_path, slow):
 
     deadline = time.time() + 60
     assert len(set(in_order(Runner(), meet, tmp_path, range(slow + 2)))) == 2
+
+
+def test_data_too_large_to_copy_keeps_the_work_in_this_process(two_cores, monkeypatch):
+    monkeypatch.setattr(local, "_Team", None)
+    assert (capacity.processes(10**6), capacity.processes(10**7)) == (2, 1)
+    assert in_order(Runner(), lambda _, n: n, np.zeros(10**7, np.uint8), range(3)) == [0, 1, 2]
 
 
 def test_shared_data_is_opened_once_in_a_worker():

@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from typing import Any
 
+from inktrace.compute import capacity
 from inktrace.compute.work import Batch, Outcome, Pile, pack
 from inktrace.compute.worker import Worker, idle_workers
 from inktrace.files import storage_errors
@@ -45,6 +46,11 @@ def with_workers(
         job = pack((function, shared))  # Now, since the items run here may add to caches in `shared`.
     except Exception as error:
         log.warning("Running on one core, since the work cannot be sent to other processes (%s).", error)
+        job, jobs = [], 1
+    if not at_once:
+        jobs = min(jobs, capacity.processes(sum(map(len, job))))
+    if jobs == 1:
+        del job
         yield from in_process(function, shared, items)
         return
     team = _Team(job, Pile(items, jobs), jobs)

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar
 
+from inktrace.compute import capacity
 from inktrace.errors import UsageError, require_extra
 
 Shared = TypeVar("Shared")
@@ -18,7 +16,6 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 MOST_JOBS = 256
-BYTES_PER_JOB = 10**9
 
 
 @dataclass(frozen=True)
@@ -46,7 +43,7 @@ class Runner:
     @property
     def processes(self) -> int:
         """How many items can run at once on this machine."""
-        return self.jobs or _default_jobs()
+        return self.jobs or capacity.processes()
 
     def map(
         self,
@@ -84,20 +81,6 @@ class Runner:
             return in_process(function, shared, items)
         jobs = min(self.processes, len(items))
         return with_workers(function, shared, items, jobs, at_once=self.jobs is not None)
-
-
-@cache
-def _default_jobs() -> int:
-    """The cores that this process may use, as far as a gigabyte each goes. Both heed a container's limits."""
-    from joblib import cpu_count
-
-    memory = [MOST_JOBS * BYTES_PER_JOB]
-    if hasattr(os, "sysconf"):
-        memory.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
-    limit = Path("/sys/fs/cgroup/memory.max")
-    if limit.is_file() and (text := limit.read_text().strip()).isdecimal():
-        memory.append(int(text))
-    return max(1, min(cpu_count(), min(memory) // BYTES_PER_JOB))
 
 
 @contextmanager
