@@ -100,6 +100,7 @@ class Recurrent(NetworkMethod):
         return self
 
     def predict_proba(self, cohort: Cohort) -> Floats:
+        self.check(cohort)
         segments = Segments.of(cohort, cohort.strokes(self.segmentation), self.features_, self.tasks_)
         examples = self.examples(cohort, segments)
         sequences, numbers = examples.windows.spread(SCORED_WINDOWS)

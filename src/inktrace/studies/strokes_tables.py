@@ -80,7 +80,10 @@ def ablation_table(evaluation: Evaluation, ablations: Mapping[str, tuple[str, st
             if origin == intact:
                 gain = evaluation.metrics(name)["auc"].value - evaluation.metrics(intact)["auc"].value
                 low, high = interval(gain, (evaluation.draws(name) - evaluation.draws(intact))[:, auc])
-                paired = {"AUC change": f"{gain:.2f} [{low:.2f}, {high:.2f}]"}
+                # In words, because a spreadsheet takes text that starts with a sign for a formula.
+                paired = {
+                    "AUC change": f"{'up' if gain >= 0 else 'down'} {abs(gain):.2f} [{low:+.2f}, {high:+.2f}]"
+                }
                 rows.append({"method": intact, "change": change, **_intervals(evaluation, name), **paired})
     caption = (
         "Ablations, on the same folds and seeds, with 95% intervals; that of the change is paired. If a "

@@ -91,8 +91,8 @@ class _Direction(torch.autograd.Function):
         product = inputs.new_zeros((_round_up(counts[0], _STEP_ROWS), len(weights)))
         kept = torch.empty((len(inputs) if cell > 1 else 0, units)).numpy()
         state = np.zeros((2, counts[0], units), np.float32)
-        arrays = (_by_gate(gates, units), _by_gate(product, units), _by_gate(bias.detach(), units))
-        arrays += (_array(previous), kept, state)
+        arrays = [_by_gate(tensor, units) for tensor in (gates, product, bias.detach())]
+        arrays += [_array(previous), kept, state]
         transposed, row, rows = weights.T, 0, 0
         for count, onward in zip(counts, [*counts[1:], 0], strict=True):
             if rows != (rows := _round_up(count, _STEP_ROWS)):
@@ -116,8 +116,8 @@ class _Direction(torch.autograd.Function):
         returned = inputs.new_empty((_round_up(counts[0], _STEP_ROWS), units))
         bias, state = torch.zeros(bias_shape), np.zeros((2, counts[0], units), np.float32)
         state[0] = gradients[0].numpy()
-        arrays = (_by_gate(gates, units), _array(returned), _by_gate(bias, units), _array(previous))
-        arrays += (kept, state, _by_gate(recurrent, units))
+        arrays = [_by_gate(gates, units), _array(returned), _by_gate(bias, units), _array(previous)]
+        arrays += [kept, state, _by_gate(recurrent, units)]
         onward = rows = 0
         for count in reversed(counts):
             row -= count

@@ -41,8 +41,10 @@ class RobustScale(Component):
 
     def transform(self, values: Floats) -> Singles:
         """A column that never varied in training becomes zero, since nothing was learned about it."""
-        finite = np.where(np.isfinite(values), values, np.nan)
-        return np.clip((finite - self.centre_) / self.spread_, -1e15, 1e15).astype(np.float32, order="C")
+        scaled = np.where(np.isfinite(values), values, np.nan)
+        scaled -= self.centre_
+        scaled /= self.spread_
+        return scaled.clip(-1e15, 1e15, out=scaled).astype(np.float32, order="C")
 
 
 @dataclass
