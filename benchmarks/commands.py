@@ -104,7 +104,7 @@ def _help() -> Row:
             9, lambda: subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
         )
 
-    floor = seconds("-c", "import typer, rich.console")
+    floor = seconds("-c", "import typer, rich")
     return Row(
         "`--help`", seconds("-m", "inktrace", "--help"), "importing Typer and Rich", floor, target_ratio=0.5
     )

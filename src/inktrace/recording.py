@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from inktrace.errors import InktraceError
 
 Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Flags = NDArray[np.bool_]
 LengthUnit = Literal["mm", "device"]
 Pointer = Literal["pen", "mouse", "touch"]
 CHANNELS = ("t", "x", "y", "pen_down", "pressure", "azimuth", "altitude")

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from inktrace.audit.lattice import GAP, Flags, Ints, Problem, merits, settle, sweep
-from inktrace.recording import Floats
+from inktrace.audit.lattice import GAP, Problem, merits, settle, sweep
+from inktrace.recording import Flags, Floats, Ints
 
 CHANNELS = 16
 QUICK = ((0, False), (1, False))

@@ -9,8 +9,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from inktrace.audit.lattice import Ints
-from inktrace.recording import Floats
+from inktrace.recording import Floats, Ints
 
 PERMUTATIONS = 4000
 _BATCH = 250

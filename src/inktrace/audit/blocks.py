@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from inktrace.audit.lattice import GAP, Flags, Ints
+from inktrace.audit.lattice import GAP
 from inktrace.cohort import Cohort
-from inktrace.recording import Floats
+from inktrace.recording import Flags, Floats, Ints
 
 _CHANCE_COPIES = 0.01
 _MIN_FILLED_SHARE = 0.05

@@ -8,9 +8,8 @@ import numpy as np
 from numba import njit
 
 from inktrace.audit.fingerprints import Fingerprint, fingerprint
-from inktrace.audit.lattice import Flags
 from inktrace.kinematics.clock import clock_of
-from inktrace.recording import Floats, QualityNote, Recording
+from inktrace.recording import Flags, Floats, QualityNote, Recording
 
 _GRID_SAMPLES = 400
 _MICRO = 1e6

@@ -13,10 +13,7 @@ from numba import njit
 from numpy.typing import NDArray
 from scipy.special import gammaln
 
-from inktrace.recording import Floats
-
-Ints = NDArray[np.int64]
-Flags = NDArray[np.bool_]
+from inktrace.recording import Flags, Floats, Ints
 
 GAP = -1
 TAIL_WEIGHT = 8.0

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from inktrace.audit.alignment import Stretch
-from inktrace.audit.lattice import GAP, Flags, Ints
+from inktrace.audit.lattice import GAP
 from inktrace.cohort.measures import natural_key
+from inktrace.recording import Flags, Ints
 
 BATCHES = "each batch of rows"
 MIN_STRETCH = 5

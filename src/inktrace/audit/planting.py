@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from inktrace.audit.findings import Audit
-from inktrace.audit.lattice import GAP, Flags, Ints
+from inktrace.audit.lattice import GAP
 from inktrace.cohort import Cohort
-from inktrace.recording import Floats
+from inktrace.recording import Flags, Floats, Ints
 
 
 def simulated_blocks(

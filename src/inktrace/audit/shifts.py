@@ -9,8 +9,7 @@ import pandas as pd
 
 from inktrace.audit.alignment import QUICK, Stretch, align, arranged, coherence
 from inktrace.audit.findings import Finding
-from inktrace.audit.lattice import Flags, Ints
-from inktrace.recording import Floats
+from inktrace.recording import Flags, Floats, Ints
 
 CONTROLS = 20
 MIN_Z = 4.0

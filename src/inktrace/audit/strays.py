@@ -6,9 +6,9 @@ import numpy as np
 
 from inktrace.audit.blocks import Grid, grid_of
 from inktrace.audit.findings import Finding
-from inktrace.audit.lattice import GAP, Flags
+from inktrace.audit.lattice import GAP
 from inktrace.cohort import Cohort
-from inktrace.recording import Floats
+from inktrace.recording import Flags, Floats
 
 MIN_PEOPLE = 20
 MAX_LAG = 5

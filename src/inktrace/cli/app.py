@@ -12,12 +12,12 @@ from inktrace.cli import audit, data, evaluate, features, model, plot, serve, si
 from inktrace.errors import InktraceError, UsageError
 from inktrace.files import storage_errors
 
-_COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
-    "Start": (simulate.demo, simulate.simulate, data.fetch),
-    "Your data": (data.init, audit.check, audit.realign, data.convert, features.features, plot.plot),
-    "Studies": (evaluate.evaluate, evaluate.study, evaluate.shorten),
-    "The next participant": (model.train, model.predict, serve.serve),
-}
+_COMMANDS: tuple[Callable[..., None], ...] = (
+    *(simulate.demo, simulate.simulate, data.fetch),
+    *(data.init, audit.check, audit.realign, data.convert, features.features, plot.plot),
+    *(evaluate.evaluate, evaluate.study, evaluate.shorten),
+    *(model.train, model.predict, serve.serve),
+)
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -37,13 +37,15 @@ def _root(
     """Detect Alzheimer's disease from pen-tablet handwriting. A research aid, not a diagnostic device."""
 
 
-for _panel, _commands in _COMMANDS.items():
-    for _command in _commands:
-        app.command(_command.__name__, rich_help_panel=_panel)(_command)
+for _command in _COMMANDS:
+    app.command(_command.__name__, short_help=(_command.__doc__ or "").splitlines()[0])(_command)
 
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. Messages go to standard error; errors for users end without a traceback."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    # A list of commands needs none of Rich's panels, which take longer to import than all the rest.
+    app.rich_markup_mode = None if arguments in ([], ["--help"]) else "rich"
     log = logging.getLogger("inktrace")
     handler = logging.StreamHandler(sys.stderr)
     log.addHandler(handler)

@@ -52,7 +52,10 @@ def evaluate(
     ] = None,
     no_repair: NoRepair = False,
     permutations: Annotated[
-        int, Option(min=0, max=100_000, help="Shuffles for a permutation test.", rich_help_panel=_REPORT)
+        int,
+        Option(
+            metavar="N", min=0, max=100_000, help="Shuffles for a permutation test.", rich_help_panel=_REPORT
+        ),
     ] = 0,
     prevalence: Prevalence = 0.1,
     figures: Figures = None,
@@ -77,8 +80,12 @@ def study(
     out: OutFolder,
     options: dict[str, Any],
     quick: Annotated[bool, Option("--quick", help="A small grid, for a first look.")] = False,
-    folds: Annotated[int | None, Option(min=2, help="Folds, in the stroke study. Default: 5.")] = None,
-    repeats: Annotated[int | None, Option(min=1, help="Repeats, in the stroke study. Default: 1.")] = None,
+    folds: Annotated[
+        int | None, Option(metavar="N", min=2, help="Folds, in the stroke study. Default: 5.")
+    ] = None,
+    repeats: Annotated[
+        int | None, Option(metavar="N", min=1, help="Repeats, in the stroke study. Default: 1.")
+    ] = None,
     seed: Seed = 0,
     no_repair: NoRepair = False,
     as_published: Annotated[

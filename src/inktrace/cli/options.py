@@ -11,14 +11,17 @@ CohortPath = Annotated[
     str, Argument(metavar="COHORT", help="A folder or archive of recordings, or a table of features.")
 ]
 OutFolder = Annotated[str, Option("--out", metavar="DIR", help="Where the results go.")]
-Seed = Annotated[int, Option(min=0, max=2**31 - 1, help="Fixes every random choice.", show_default=True)]
-Folds = Annotated[int, Option(min=2, help="Folds of participants.")]
-Repeats = Annotated[int, Option(min=1, max=1000, help="How often the folds are drawn anew.")]
+Seed = Annotated[
+    int, Option(metavar="S", min=0, max=2**31 - 1, help="Fixes every random choice.", show_default=True)
+]
+Folds = Annotated[int, Option(metavar="N", min=2, help="Folds of participants.")]
+Repeats = Annotated[int, Option(metavar="N", min=1, max=1000, help="How often the folds are drawn anew.")]
 NoRepair = Annotated[
     bool, Option("--no-repair", help="Use the data as given, faults included, and mark the result.")
 ]
 Jobs = Annotated[
-    int | None, Option(min=1, help="Processes. Default: every core, on long jobs.", rich_help_panel=_RUN)
+    int | None,
+    Option(metavar="N", min=1, help="Processes. Default: every core, on long jobs.", rich_help_panel=_RUN),
 ]
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="A Dask scheduler to run on.", rich_help_panel=_RUN)

@@ -10,6 +10,14 @@ import pandas as pd
 from inktrace.recording import Floats
 
 METRICS = ("accuracy", "balanced_accuracy", "sensitivity", "specificity", "auc", "brier")
+LABELS = {
+    "auc": "AUC",
+    "balanced_accuracy": "Balanced accuracy",
+    "accuracy": "Accuracy",
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+    "brier": "Brier score",
+}
 DRAWS = 2000
 PERSON_WEIGHT, PRIOR_WEIGHT = 0.8, 0.25
 _CELLS_AT_ONCE = 2_000_000

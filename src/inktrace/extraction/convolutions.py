@@ -13,8 +13,8 @@ import numpy as np
 from numba import njit
 
 from inktrace.kinematics import motion_of
-from inktrace.kinematics.motion import ALTITUDE, AX, AY, PRESSURE, SPEED, VX, VY, Flags, T, X, Y
-from inktrace.recording import Floats, Recording
+from inktrace.kinematics.motion import ALTITUDE, AX, AY, PRESSURE, SPEED, VX, VY, T, X, Y
+from inktrace.recording import Flags, Floats, Recording
 
 RATE_HZ = 50.0
 LONGEST_GAP_S = 2.0

@@ -7,8 +7,8 @@ from numba import njit
 
 from inktrace.extraction.definitions import Definition as D
 from inktrace.kinematics import Motion
-from inktrace.kinematics.motion import Flags, Ints, T, X, Y
-from inktrace.recording import Floats, Recording
+from inktrace.kinematics.motion import T, X, Y
+from inktrace.recording import Flags, Floats, Ints, Recording
 
 _STRIDE = 4
 _MOST_SEGMENTS = 20_000

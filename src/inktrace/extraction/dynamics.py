@@ -9,22 +9,8 @@ from inktrace.extraction import summaries
 from inktrace.extraction.definitions import FULL
 from inktrace.extraction.definitions import Definition as D
 from inktrace.kinematics import Motion
-from inktrace.kinematics.motion import (
-    ALTITUDE,
-    AX,
-    AY,
-    AZIMUTH,
-    JX,
-    JY,
-    MIN_RUN_SAMPLES,
-    PRESSURE,
-    VX,
-    VY,
-    Flags,
-    Ints,
-    T,
-)
-from inktrace.recording import Floats, Recording
+from inktrace.kinematics.motion import ALTITUDE, AX, AY, AZIMUTH, JX, JY, MIN_RUN_SAMPLES, PRESSURE, VX, VY, T
+from inktrace.recording import Flags, Floats, Ints, Recording
 
 _SERIES = (
     ("speed", "L/s", "Speed along the path"),

@@ -19,13 +19,11 @@ from inktrace.kinematics.motion import (
     SPEED,
     VX,
     VY,
-    Flags,
-    Ints,
     T,
     X,
     Y,
 )
-from inktrace.recording import Floats, Recording
+from inktrace.recording import Flags, Floats, Ints, Recording
 
 _TURNING = {"x": X, "y": Y, "speed": SPEED, "pressure": PRESSURE, "azimuth": AZIMUTH, "altitude": ALTITUDE}
 _ROWS = tuple(_TURNING.values())

@@ -9,8 +9,8 @@ from inktrace.extraction import summaries
 from inktrace.extraction.definitions import BRIEF
 from inktrace.extraction.definitions import Definition as D
 from inktrace.kinematics import Motion
-from inktrace.kinematics.motion import MIN_RUN_SAMPLES, SPEED, Flags, Ints, T, X, Y
-from inktrace.recording import Floats, Recording
+from inktrace.kinematics.motion import MIN_RUN_SAMPLES, SPEED, T, X, Y
+from inktrace.recording import Flags, Floats, Ints, Recording
 
 PAUSE_S = 0.05
 PAUSE_SPEED_SHARE = 0.1

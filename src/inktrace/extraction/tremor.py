@@ -7,9 +7,9 @@ from numba import njit
 
 from inktrace.extraction.definitions import Definition as D
 from inktrace.kinematics import Motion
-from inktrace.kinematics.motion import PRESSURE, RAW_X, RAW_Y, Flags, Ints, T
+from inktrace.kinematics.motion import PRESSURE, RAW_X, RAW_Y, T
 from inktrace.kinematics.smoothing import RATE_HZ
-from inktrace.recording import Floats, Recording
+from inktrace.recording import Flags, Floats, Ints, Recording
 
 WINDOW = 256
 _SHORTEST = 80

@@ -8,7 +8,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from inktrace.images.tracks import Flags, Singles, Track
+from inktrace.images.tracks import Singles, Track
+from inktrace.recording import Flags
 
 Image = NDArray[np.uint8]
 

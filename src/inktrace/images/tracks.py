@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from inktrace.errors import InktraceError
 from inktrace.kinematics.clock import clock_of
-from inktrace.kinematics.motion import MIN_RUN_SAMPLES, SPEED, Flags, T, motion_of
-from inktrace.recording import Floats, Recording
+from inktrace.kinematics.motion import MIN_RUN_SAMPLES, SPEED, T, motion_of
+from inktrace.recording import Flags, Floats, Recording
 
 VIEWS = ("raw", "pressure", "altitude", "velocity", "acceleration")
 Singles = NDArray[np.float32]

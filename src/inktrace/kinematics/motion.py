@@ -11,10 +11,7 @@ from numpy.typing import NDArray
 
 from inktrace.kinematics.clock import clock_of
 from inktrace.kinematics.smoothing import FILTER, RATE_HZ, differentiate
-from inktrace.recording import Floats, QualityNote, Recording
-
-Ints = NDArray[np.int64]
-Flags = NDArray[np.bool_]
+from inktrace.recording import Flags, Floats, Ints, QualityNote, Recording
 
 T, RAW_X, RAW_Y, PRESSURE, AZIMUTH, ALTITUDE, X, VX, AX, JX, Y, VY, AY, JY, SPEED = range(15)
 """The rows of `Motion.signals`. Positions count from the lower left corner of the ink."""

@@ -6,8 +6,8 @@ import numpy as np
 from numba import njit
 
 from inktrace.errors import UsageError
-from inktrace.kinematics.motion import SPEED, VY, Flags, Ints, Motion, T
-from inktrace.recording import Floats
+from inktrace.kinematics.motion import SPEED, VY, Motion, T
+from inktrace.recording import Flags, Floats, Ints
 
 SEGMENTATIONS = ("velocity", "speed", "pen")
 MIN_STROKE_S = 0.04

@@ -16,8 +16,8 @@ from inktrace.methods.networks.hierarchy import HierarchyNetwork
 from inktrace.methods.networks.method import INNER_FOLDS, NetworkMethod
 from inktrace.methods.networks.scaling import FARTHEST, RobustScale, Singles
 from inktrace.methods.networks.training import Batch, Recipe, restored, train
-from inktrace.methods.segments import Ints, Segments, evenly, segment_table
-from inktrace.recording import Floats
+from inktrace.methods.segments import Segments, evenly, segment_table
+from inktrace.recording import Floats, Ints
 
 PEOPLE_A_BATCH = 16
 TRAINING_SEGMENTS, VALIDATION_SEGMENTS = 32, 128

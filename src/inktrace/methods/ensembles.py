@@ -15,9 +15,9 @@ from inktrace.errors import UsageError
 from inktrace.methods.base import Method
 from inktrace.methods.learners.linear import Logistic
 from inktrace.methods.learners.wrapped import check_classifier
-from inktrace.methods.segments import Ints, mean_of_tasks
+from inktrace.methods.segments import mean_of_tasks
 from inktrace.methods.task_experts import TaskExperts
-from inktrace.recording import Floats
+from inktrace.recording import Floats, Ints
 
 RULES = ("vote", "weighted-vote", "ranking", "stacking")
 _JUST_UNDER_HALF = 0.4999

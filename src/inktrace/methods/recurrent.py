@@ -17,8 +17,8 @@ from inktrace.methods.networks.recurrence import RecurrentNetwork
 from inktrace.methods.networks.scaling import Personal, RobustScale, Singles
 from inktrace.methods.networks.training import Batch, Recipe, restored, train
 from inktrace.methods.networks.windows import Windows, gather
-from inktrace.methods.segments import Ints, Segments, mean_of_tasks
-from inktrace.recording import Floats
+from inktrace.methods.segments import Segments, mean_of_tasks
+from inktrace.recording import Floats, Ints
 
 VALIDATION_WINDOWS, SCORED_WINDOWS = 4, 64
 """Windows of a long sequence, at even steps: at each check, and for a prediction. More if it takes more

@@ -7,14 +7,11 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from inktrace.cohort import Cohort
 from inktrace.errors import InktraceError, listing
 from inktrace.methods.learners import mean_by
-from inktrace.recording import Floats
-
-Ints = NDArray[np.int64]
+from inktrace.recording import Floats, Ints
 
 
 @dataclass(frozen=True)

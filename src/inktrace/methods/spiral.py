@@ -16,9 +16,9 @@ from inktrace.images.tracks import Track, track_of
 from inktrace.methods.base import Component, Method
 from inktrace.methods.learners import inner_folds, mean_by, sigmoid
 from inktrace.methods.learners.ridge import calibrate
-from inktrace.methods.spiral_svm import Ints, linear_svm
+from inktrace.methods.spiral_svm import linear_svm
 from inktrace.methods.spiral_tasks import drawn_tasks, unrecorded
-from inktrace.recording import Floats
+from inktrace.recording import Floats, Ints
 
 if TYPE_CHECKING:
     from inktrace.images.backbones import Backbone

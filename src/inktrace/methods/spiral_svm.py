@@ -14,9 +14,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from inktrace.methods.base import Component
-from inktrace.recording import Floats
-
-Ints = NDArray[np.int64]
+from inktrace.recording import Floats, Ints
 
 COSTS = (1.0, 10.0, 100.0, 0.1)
 WIDTHS = (1.0, 0.3, 3.0, 0.1, 0.01)

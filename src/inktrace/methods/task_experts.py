@@ -12,8 +12,8 @@ from inktrace.methods.base import Component
 from inktrace.methods.learners import inner_folds
 from inktrace.methods.learners.forest import Forest
 from inktrace.methods.learners.wrapped import Wrapped
-from inktrace.methods.segments import Ints, Segments, evenly, segment_table
-from inktrace.recording import Floats
+from inktrace.methods.segments import Segments, evenly, segment_table
+from inktrace.recording import Floats, Ints
 
 INNER_FOLDS = 5
 

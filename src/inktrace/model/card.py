@@ -13,12 +13,7 @@ from pydantic import BaseModel
 from inktrace.model.thresholds import too_close
 from inktrace.recording import Floats
 
-_SHOWN = {
-    "auc": "AUC",
-    "balanced_accuracy": "Balanced accuracy",
-    "sensitivity": "Sensitivity",
-    "specificity": "Specificity",
-}
+_SHOWN = ("auc", "balanced_accuracy", "sensitivity", "specificity")
 _FAULTS = {
     "duplicate": "data shared between participants",
     "shifted-rows": "rows that mix several people",
@@ -57,7 +52,9 @@ class Performance(BaseModel):
         )
 
     def lines(self) -> list[str]:
-        figures = ((label, self.metrics[name]) for name, label in _SHOWN.items())
+        from inktrace.evaluation.metrics import LABELS
+
+        figures = ((LABELS[name], self.metrics[name]) for name in _SHOWN)
         return [
             *(
                 f"  {label:<19}{f.value:.2f}  (95% CI {f.ci95[0]:.2f} to {f.ci95[1]:.2f})"

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from inktrace.evaluation.metrics import LABELS
 from inktrace.evaluation.reliance import reliance
 from inktrace.files import PathLike, locate, write_atomically
 from inktrace.io.writing import write_table
@@ -17,7 +18,7 @@ from inktrace.report.page import render
 from inktrace.report.pictures import Picture
 from inktrace.report.results import Results
 from inktrace.report.verdict import cohort_line, marks, verdict
-from inktrace.report.wording import LABELS, number, span
+from inktrace.report.wording import number, span
 from inktrace.studies.base import Table
 
 _TILES = ("auc", "balanced_accuracy", "sensitivity", "specificity")

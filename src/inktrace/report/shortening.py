@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from inktrace.evaluation.metrics import LABELS
 from inktrace.report.pictures import INK, SERIES, Picture, new_figure, tidy
-from inktrace.report.wording import LABELS
 from inktrace.studies.shortening import Shortening
 
 

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from inktrace.audit.findings import counted
-from inktrace.report.wording import LABELS, number, with_interval
+from inktrace.evaluation.metrics import LABELS
+from inktrace.report.wording import number, with_interval
 
 if TYPE_CHECKING:
     from inktrace.report.results import Results

@@ -6,15 +6,6 @@ import math
 
 from inktrace.evaluation.metrics import Estimate
 
-LABELS = {
-    "auc": "AUC",
-    "balanced_accuracy": "Balanced accuracy",
-    "accuracy": "Accuracy",
-    "sensitivity": "Sensitivity",
-    "specificity": "Specificity",
-    "brier": "Brier score",
-}
-
 
 def number(metric: str, value: float) -> str:
     if math.isnan(value):

@@ -24,8 +24,8 @@ from inktrace.images.tracks import track_of
 from inktrace.methods.base import Method
 from inktrace.methods.learners import inner_folds, sigmoid
 from inktrace.methods.learners.ridge import calibrate
-from inktrace.methods.spiral_svm import Ints, Svm, inner_accuracy
-from inktrace.recording import Floats
+from inktrace.methods.spiral_svm import Svm, inner_accuracy
+from inktrace.recording import Floats, Ints
 
 if TYPE_CHECKING:
     from inktrace.evaluation import Split

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from inktrace.methods.networks.windows import Windows
-from inktrace.methods.segments import Ints, evenly
-from inktrace.recording import Floats
+from inktrace.methods.segments import evenly
+from inktrace.recording import Floats, Ints
 
 WINDOWS, STRIDES = tuple(range(10, 101, 10)), (1, 2, 3, 5, 7, 10)
 CORRELATION_THRESHOLD = 0.2

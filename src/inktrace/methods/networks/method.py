@@ -14,7 +14,8 @@ from inktrace.errors import UsageError
 from inktrace.methods.base import Method
 from inktrace.methods.learners import inner_folds
 from inktrace.methods.networks.training import device_of, precision_of
-from inktrace.methods.segments import Ints, Segments
+from inktrace.methods.segments import Segments
+from inktrace.recording import Ints
 
 INNER_FOLDS = 5
 

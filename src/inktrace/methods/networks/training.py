@@ -18,7 +18,7 @@ from torch.nn.utils import parameters_to_vector
 
 from inktrace.errors import InktraceError, UsageError
 from inktrace.methods.networks.scaling import Singles
-from inktrace.methods.segments import Ints
+from inktrace.recording import Ints
 
 Arrays = tuple[NDArray[Any], ...]
 Weights = dict[str, Singles]

@@ -9,7 +9,8 @@ from numba import njit
 from numpy.typing import NDArray
 
 from inktrace.methods.networks.scaling import FARTHEST, Singles
-from inktrace.methods.segments import Ints, evenly
+from inktrace.methods.segments import evenly
+from inktrace.recording import Ints
 
 
 @dataclass(frozen=True)
