@@ -14,6 +14,7 @@ from inktrace.errors import InktraceError, UsageError, listing
 from inktrace.files import PathLike, locate, write_atomically
 from inktrace.methods.base import Method
 from inktrace.methods.registry import as_method
+from inktrace.recording import content_digest
 
 
 def named_methods(given: Any, **options: Any) -> dict[str, Method]:
@@ -52,8 +53,7 @@ def audited(
     """Each recording is read once, for the audit and for all that these methods need."""
     loaded = as_cohort(cohort, **options)
     loaded.labels  # noqa: B018  An unlabelled cohort is refused before any work.
-    loaded.measure(
-        [*MEASURES, *(measure for method in methods for measure in method.measures(loaded))], runner
+    loaded.measure([*MEASURES, content_digest, *(measure for method in methods for measure in method.measures(loaded))], runner
     )
     found = audit(loaded, repair=repair, seed=seed, runner=runner)
     if found.excluded and len(set(found.cohort.labels)) < 2:
