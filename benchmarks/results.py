@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from common import real_data
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import StratifiedShuffleSplit
@@ -22,6 +23,7 @@ from inktrace.audit import audit
 from inktrace.cohort import Cohort
 from inktrace.compute.store import FitStore
 from inktrace.evaluation import Split, cross_validate, stratified_folds
+from inktrace.evaluation.metrics import Estimate, of_part
 from inktrace.methods.base import Method
 from inktrace.methods.baselines import baselines_for
 from inktrace.methods.registry import as_method
@@ -66,6 +68,7 @@ def cohorts() -> Iterator[tuple[str, Cohort, list[Split], tuple[str, ...], str]]
 
 
 def rows(store: FitStore | None, only: str) -> Iterator[str]:
+    overlapping = []
     for title, cohort, splits, names, published in cohorts():
         if published:
             yield f"| {title} | *published* | {published} | | | | |"
@@ -84,15 +87,31 @@ def rows(store: FitStore | None, only: str) -> Iterator[str]:
                 cohort, chosen, splits[:SLOW_FITS] if slow else splits, seed=SEED, store=store
             )
             for name in chosen:
-                metrics, fits = found.metrics(name), len(found.splits)
-                seconds = (
-                    sum(found.seconds[each] for each in chosen if each in ENSEMBLES)
-                    if name in ENSEMBLES
-                    else found.seconds[name]
-                )
-                cells = [with_interval(metric, metrics[metric]) for metric in ("balanced_accuracy", "auc")]
-                cells += [number("brier", metrics["brier"].value), str(fits), f"{seconds / fits:.2f}"]
-                yield f"| {title} | {name} | {' | '.join(cells)} |"
+                sharing = [each for each in chosen if each in ENSEMBLES] if name in ENSEMBLES else [name]
+                seconds = sum(found.seconds[each] for each in sharing) / len(found.splits)
+                yield _row(title, name, found.metrics(name), f"{len(found.splits)} | {seconds:.2f}")
+                if title == "Dysgraphia" and name in ("default", "fusion"):
+                    overlapping.append(_recorded_together(cohort, name, found.of(name)))
+    yield from overlapping
+
+
+def _recorded_together(cohort: Cohort, name: str, predictions: pd.DataFrame) -> str:
+    """The same predictions, for the children whose start clock lies within the controls' range."""
+    clock = cohort.people["acquisition:start clock"]
+    early = clock.index[clock <= clock[cohort.labels == 0].max()]
+    metrics = of_part(predictions[predictions["participant"].isin(early)])
+    assert metrics is not None
+    return _row(
+        f"Dysgraphia, {cohort.subset(early).labels.sum()} patients within the controls' clock",
+        name,
+        metrics,
+        " | ",
+    )
+
+
+def _row(title: str, name: str, metrics: dict[str, Estimate], rest: str) -> str:
+    cells = [with_interval(metric, metrics[metric]) for metric in ("balanced_accuracy", "auc")]
+    return f"| {title} | {name} | {' | '.join(cells)} | {number('brier', metrics['brier'].value)} | {rest} |"
 
 
 def main() -> None:

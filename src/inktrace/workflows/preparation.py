@@ -53,7 +53,9 @@ def audited(
     """Each recording is read once, for the audit and for all that these methods need."""
     loaded = as_cohort(cohort, **options)
     loaded.labels  # noqa: B018  An unlabelled cohort is refused before any work.
-    loaded.measure([*MEASURES, content_digest, *(measure for method in methods for measure in method.measures(loaded))], runner
+    loaded.measure(
+        [*MEASURES, content_digest, *(measure for method in methods for measure in method.measures(loaded))],
+        runner,
     )
     found = audit(loaded, repair=repair, seed=seed, runner=runner)
     if found.excluded and len(set(found.cohort.labels)) < 2:
