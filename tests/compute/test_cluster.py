@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import shutil
@@ -46,7 +47,8 @@ def test_a_cohort_goes_from_s3_to_s3_with_the_predictions_of_the_local_run(clust
     write_atomically(f"{bucket}/cohort.zip", Path(archive).read_bytes())
     inktrace.features(f"{bucket}/cohort.zip", f"{bucket}/f.csv", scheduler=cluster.address)
     inktrace.features(tmp_path / "cohort", tmp_path / "f.csv", jobs=1)
-    assert locate(f"{bucket}/f.csv").read_bytes() == (tmp_path / "f.csv").read_bytes()
+    remote, local = (pd.read_csv(io.BytesIO(locate(f"{at}/f.csv").read_bytes())) for at in (bucket, tmp_path))
+    pd.testing.assert_frame_equal(remote, local, check_exact=True)
 
 
 def test_both_workers_work_and_each_opens_the_shared_data_once(cluster):

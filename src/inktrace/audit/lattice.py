@@ -111,7 +111,7 @@ def _traits(problem: Problem, placed: Ints) -> Floats:
     return traits
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@njit(cache=True, error_model="numpy")
 def _account(problem: Problem, placed: Ints, task: int, sign: float, traits: Floats) -> None:
     values, loading = problem.values, problem.loading[task]
     weight = np.empty(len(loading))
@@ -137,7 +137,7 @@ def _move(placed: Ints, traits: Floats, source: int, target: int) -> None:
             traits[target, kind, c], traits[source, kind, c] = traits[source, kind, c], 0.0
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@njit(cache=True, error_model="numpy")
 def _gains(problem: Problem, task: int, placed: Ints, traits: Floats, seen: int) -> Floats:
     """The log odds that a block is this person's, not a stranger's, at `[person, person - block + spare]`."""
     loading, noise, count = problem.loading[task], problem.noise[task], problem.counts[task]

@@ -75,7 +75,7 @@ def _turns(values: Floats, depth: float) -> int:
     return count
 
 
-@njit(cache=True, fastmath={"reassoc", "contract"})
+@njit(cache=True)
 def _add_sums(signals: Floats, start: int, stop: int, sums: Floats) -> float:
     """Add a line to the running sums, and return its mean squared jerk."""
     speed, pressure = signals[SPEED, start:stop], signals[PRESSURE, start:stop]

@@ -111,7 +111,7 @@ def _strokes(signals: Floats, links: NDArray[np.int8], bounds: Floats) -> Floats
     return out
 
 
-@njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract"})
+@njit(cache=True, error_model="numpy")
 def _shape(signals: Floats, start: float, end: float, row: Floats) -> None:
     x0, y0 = _at(signals, X, start), _at(signals, Y, start)
     chord_x, chord_y = _at(signals, X, end) - x0, _at(signals, Y, end) - y0
@@ -136,7 +136,7 @@ def _shape(signals: Floats, start: float, end: float, row: Floats) -> None:
         row[INITIAL_SLANT] = np.arctan2(chord_x * y - chord_y * x, chord_x * x + chord_y * y)
 
 
-@njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract"})
+@njit(cache=True, error_model="numpy")
 def _movement(signals: Floats, links: NDArray[np.int8], start: float, end: float, row: Floats) -> bool:
     """Integrals over the links between samples of one run, so that none bridges a gap."""
     first, stop = int(start), int(np.ceil(end))

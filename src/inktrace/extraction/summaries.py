@@ -45,7 +45,7 @@ def _of_sorted(series: np.ndarray) -> Floats:
     return out
 
 
-@njit(cache=True)
+@njit(inline="always")
 def _quantile(values: np.ndarray, count: int, share: float) -> float:
     position = share * (count - 1)
     low = int(position)

@@ -71,7 +71,7 @@ def compute(recording: Recording, motion: Motion) -> Floats:
     return values
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True)
 def _extent(signals: Floats, start: int, stop: int, box: Floats) -> tuple[float, float, float]:
     """A run's length, width and height. Widens `box` (left, right, bottom, top) to hold it."""
     x, y, speed = signals[X, start:stop], signals[Y, start:stop], signals[SPEED, start:stop]

@@ -133,7 +133,7 @@ def _evened(t: Floats, interval: float, longest_jitter: float) -> Floats:
     return even
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@njit(cache=True, error_model="numpy")
 def _roughness(t: Floats, x: Floats, y: Floats) -> float:
     total = 0.0
     for i in range(len(t) - 2):

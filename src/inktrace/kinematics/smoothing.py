@@ -47,7 +47,7 @@ def _short_fits() -> Floats:
 FILTER = (_taps(), _continuation(), _short_fits())
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True)
 def low_pass(raw: Floats, design: tuple[Floats, Floats, Floats]) -> Floats:
     """The filtered run less its first raw value, with STENCIL more samples at each end."""
     taps, continuation, short_fits = design
@@ -80,7 +80,7 @@ def low_pass(raw: Floats, design: tuple[Floats, Floats, Floats]) -> Floats:
     return smooth
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True)
 def differentiate(
     raw: Floats, t: Floats, run_starts: np.ndarray, design: tuple[Floats, Floats, Floats], out: Floats
 ) -> None:
