@@ -14,7 +14,8 @@ def run(quick: bool = False) -> list[Row]:
     few, many = (20, 200) if quick else (PEOPLE, 10 * PEOPLE)
     rows = []
     with cohorts(few, many) as (usual, tenfold):
-        for command, cohort, people in (("features", tenfold, many), ("evaluate", usual, few)):
+        jobs_timed = (("features", tenfold, many), ("evaluate", usual, few), ("evaluate", tenfold, many))
+        for command, cohort, people in jobs_timed:
             one, two = (cost_on(cohort, command, "--jobs", jobs) for jobs in (1, 2))
             job = f"{command} on two cores, {people:,} people x {TASKS} tasks"
             rows.append(Row(job, two.seconds, "one core", one.seconds, TARGET, two.peak_mb))

@@ -2,7 +2,7 @@
 
     python benchmarks/run.py [--quick] [NAME ...]
 
-The page is rewritten only by a full run of all of them. Keep the machine otherwise idle.
+Each rewrites its own rows, unless it is --quick. Keep the machine otherwise idle.
 """
 
 from __future__ import annotations
@@ -72,18 +72,14 @@ def main() -> None:
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(NAMES))
     parser.add_argument("--quick", action="store_true", help="small inputs, to see that everything runs")
     arguments = parser.parse_args()
-    lines = list(HEADER)
-    print(*lines, sep="\n")
+    print(*HEADER, sep="\n")
     for name in arguments.names or NAMES:
         with ProcessPoolExecutor(1, get_context("spawn")) as process:
-            new = [line(name, row) for row in process.submit(rows_of, name, arguments.quick).result()]
-        print(*new, sep="\n", flush=True)
-        lines += new
-    if not (arguments.names or arguments.quick):
-        table = "\n".join(lines)
-        PAGE.write_text(
-            re.sub(r"(?m)^\| Benchmark \|.*(\n\|.*)*", lambda _: table, PAGE.read_text(), count=1)
-        )
+            lines = [line(name, row) for row in process.submit(rows_of, name, arguments.quick).result()]
+        print(*lines, sep="\n", flush=True)
+        if not arguments.quick:
+            own_rows = re.compile(rf"(?m)^(\| {name} \|.*\n)+")
+            PAGE.write_text(own_rows.sub("".join(f"{each}\n" for each in lines), PAGE.read_text(), count=1))
 
 
 if __name__ == "__main__":

@@ -29,6 +29,7 @@ _SERIES = (
 )
 _AIR_SERIES = len(_SERIES) - 2
 _RATE_SAMPLES = 4
+_LONG_SAMPLES = 6000
 DEFINITIONS = (
     *(D(f"on_paper_{name}", unit, f"{meaning} on paper", FULL) for name, unit, meaning in _SERIES),
     *(
@@ -39,39 +40,45 @@ DEFINITIONS = (
 
 
 def compute(recording: Recording, motion: Motion) -> Floats:
-    states = [
-        _series(motion.signals, motion.run_starts, motion.run_on_paper, state) for state in (True, False)
-    ]
-    return np.concatenate([summaries.full(series) for series in states])
+    # The filtered signals change slowly, so every second sample says as much of a long recording.
+    stride = 1 if motion.signals.shape[1] < _LONG_SAMPLES else 2
+    each = (
+        _series(motion.signals, motion.run_starts, motion.run_on_paper, state, stride)
+        for state in (True, False)
+    )
+    return np.concatenate([summaries.full(series) for series in each])
 
 
 @njit(cache=True, error_model="numpy")
-def _series(signals: Floats, run_starts: Ints, on_paper: Flags, state: bool) -> np.ndarray:
+def _series(signals: Floats, run_starts: Ints, on_paper: Flags, state: bool, stride: int) -> np.ndarray:
     """Single precision, which sorts twice as fast and is far finer than any tablet."""
     total = 0
     for run in range(len(on_paper)):
-        count = run_starts[run + 1] - run_starts[run]
-        total += count if on_paper[run] == state and count >= MIN_RUN_SAMPLES else 0
+        length = run_starts[run + 1] - run_starts[run]
+        total += (
+            (length + stride - 1) // stride if on_paper[run] == state and length >= MIN_RUN_SAMPLES else 0
+        )
     out = np.empty((len(_SERIES) if state else _AIR_SERIES, total), np.float32)
     at = 0
     for run in range(len(on_paper)):
-        start, count = run_starts[run], run_starts[run + 1] - run_starts[run]
-        if on_paper[run] != state or count < MIN_RUN_SAMPLES:
+        start, stop = run_starts[run], run_starts[run + 1]
+        if on_paper[run] != state or stop - start < MIN_RUN_SAMPLES:
             continue
-        for order, (row_x, row_y) in enumerate(((VX, VY), (AX, AY), (JX, JY))):
-            x, y = signals[row_x, start:], signals[row_y, start:]
-            both, along_x, along_y = out[3 * order, at:], out[3 * order + 1, at:], out[3 * order + 2, at:]
-            for i in range(count):
-                both[i], along_x[i], along_y[i] = np.sqrt(x[i] ** 2 + y[i] ** 2), abs(x[i]), abs(y[i])
-        for offset, row in enumerate((AZIMUTH, ALTITUDE, PRESSURE)):
-            if 9 + offset < len(out):
-                source, target = signals[row, start:], out[9 + offset, at:]
-                for i in range(count):
-                    target[i] = source[i]
-        if state:
-            pressure, t, rate = signals[PRESSURE, start:], signals[T, start:], out[12, at:]
-            for i in range(count):
-                before, after = max(i - _RATE_SAMPLES, 0), min(i + _RATE_SAMPLES, count - 1)
-                rate[i] = abs(pressure[after] - pressure[before]) / (t[after] - t[before])
-        at += count
+        for i in range(start, stop, stride):
+            for order, (row_x, row_y) in enumerate(((VX, VY), (AX, AY), (JX, JY))):
+                x, y = signals[row_x, i], signals[row_y, i]
+                out[3 * order, at], out[3 * order + 1, at], out[3 * order + 2, at] = (
+                    np.sqrt(x * x + y * y),
+                    abs(x),
+                    abs(y),
+                )
+            out[9, at], out[10, at] = signals[AZIMUTH, i], signals[ALTITUDE, i]
+            if state:
+                before, after = max(i - _RATE_SAMPLES, start), min(i + _RATE_SAMPLES, stop - 1)
+                change = abs(signals[PRESSURE, after] - signals[PRESSURE, before])
+                out[11, at], out[12, at] = (
+                    signals[PRESSURE, i],
+                    change / (signals[T, after] - signals[T, before]),
+                )
+            at += 1
     return out

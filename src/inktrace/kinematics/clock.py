@@ -16,6 +16,7 @@ GAP_S = 0.075
 GAP_TICKS = 4
 _NEIGHBOURS = 6
 _HALF_WINDOW = 10
+_JUDGED_SAMPLES = 4096
 
 
 @dataclass(frozen=True)
@@ -136,7 +137,7 @@ def _evened(t: Floats, interval: float, longest_jitter: float) -> Floats:
 @njit(cache=True, error_model="numpy")
 def _roughness(t: Floats, x: Floats, y: Floats) -> float:
     total = 0.0
-    for i in range(len(t) - 2):
+    for i in range(0, len(t) - 2, 1 + len(t) // _JUDGED_SAMPLES):
         before, after = 1 / (t[i + 1] - t[i]), 1 / (t[i + 2] - t[i + 1])
         total += abs((x[i + 2] - x[i + 1]) * after - (x[i + 1] - x[i]) * before)
         total += abs((y[i + 2] - y[i + 1]) * after - (y[i + 1] - y[i]) * before)
