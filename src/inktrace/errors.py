@@ -1,6 +1,6 @@
 """The errors that users see. Each names the file, the place and the remedy."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from importlib.util import find_spec
 
 _EXTRAS = {
@@ -21,6 +21,11 @@ class UsageError(InktraceError):
 def listing(headline: str, offenders: Iterable[str], remedy: str = "") -> str:
     """One message that names every offender, each on its own line."""
     return "\n".join([headline, *(f"  - {offender}" for offender in offenders), remedy]).rstrip()
+
+
+def some_of(names: Sequence[str], shown: int = 8) -> str:
+    """The first few names on one line, and how many more there are."""
+    return ", ".join(names[:shown]) + (f" and {len(names) - shown:,} more" if len(names) > shown else "")
 
 
 def require_extra(extra: str, purpose: str) -> None:

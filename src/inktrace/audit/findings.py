@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 from inktrace.cohort import Cohort
+from inktrace.errors import some_of
 
 if TYPE_CHECKING:
     from inktrace.audit.shifts import Realignment
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
 Code = Literal["duplicate", "shifted-rows", "confound", "quality"]
 Severity = Literal["serious", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("serious", "warning", "note")
-_NAMES_SHOWN = 8
 
 
 @dataclass(frozen=True)
@@ -39,9 +39,7 @@ class Finding:
     def __str__(self) -> str:
         lines = [self.message]
         if self.participants:
-            more = len(self.participants) - _NAMES_SHOWN
-            names = ", ".join(self.participants[:_NAMES_SHOWN])
-            lines.append(f"Who: {names}" + (f" and {more} more" if more > 0 else ""))
+            lines.append(f"Who: {some_of(self.participants)}")
         if self.remedy:
             lines.append(f"Remedy: {self.remedy}")
         head = f"{self.severity.upper()}  {self.code}" + ("  (repaired by default)" if self.repaired else "")

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 
+from inktrace.errors import some_of
+
 _NAMED = 30
 
 
 def note(headline: str, names: Iterable[str]) -> list[str]:
     """One line that names what it is about, or no line if there is nothing to name."""
     named = list(names)
-    more = f" and {len(named) - _NAMED:,} more" if len(named) > _NAMED else ""
-    return [f"{headline}: {', '.join(named[:_NAMED])}{more}."] if named else []
+    return [f"{headline}: {some_of(named, _NAMED)}."] if named else []

@@ -68,9 +68,8 @@ def balanced_samplings(cohort: Cohort, samplings: int = 10, seed: int = 0) -> li
     return splits
 
 
-def group_folds(cohort: Cohort, column: str) -> list[Split]:
-    """One fold for each value of a column of the label sheet, such as `site`."""
-    people, _ = _sorted(cohort, MIN_TRAINING_PER_CLASS, "held-out groups", "Add people.")
+def group_column(cohort: Cohort, column: str) -> str:
+    """The column of `people` that a user's name for a group means."""
     names = {key(name): name for name in cohort.people if name != "label" and ":" not in name}
     wanted = "site" if key(column) in ROLES["site"] and key(column) not in names else key(column)
     if wanted not in names:
@@ -79,7 +78,13 @@ def group_folds(cohort: Cohort, column: str) -> list[Split]:
             f"if it is in a table of features, pass --column site={column} --group site. "
             f"The columns are: {', '.join(names.values()) or 'none beyond the label'}."
         )
-    values = cohort.people.loc[people, names[wanted]]
+    return names[wanted]
+
+
+def group_folds(cohort: Cohort, column: str) -> list[Split]:
+    """One fold for each value of a column of the label sheet, such as `site`."""
+    people, _ = _sorted(cohort, MIN_TRAINING_PER_CLASS, "held-out groups", "Add people.")
+    values = cohort.people.loc[people, group_column(cohort, column)]
     if (blank := values.isna() | (values == "")).any():
         raise InktraceError(listing(f"These people have no {column}:", values.index[blank], "Fill it in."))
     groups, distinct = pd.factorize(one_spelling(values.astype("str")), sort=True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from inktrace.cohort import Cohort
-from inktrace.errors import InktraceError
+from inktrace.errors import InktraceError, some_of
 from inktrace.images.tracks import Track
 
 _NAMED = 5
@@ -44,8 +44,7 @@ def unrecorded(cohort: Cohort, tracks: Sequence[Track], views: Iterable[str]) ->
         if len(lacking) == len(tracks):
             sentences[view] = f"The tablet did not record {view}"
         elif names := list(lacking.unique()):
-            more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
-            sentences[view] = f"The tablet did not record {view} for {', '.join(names[:_NAMED])}{more}"
+            sentences[view] = f"The tablet did not record {view} for {some_of(names, _NAMED)}"
     return sentences
 
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from inktrace.cohort import Cohort
 from inktrace.cohort.contents import Contents
-from inktrace.errors import InktraceError
+from inktrace.errors import InktraceError, some_of
 from inktrace.kinematics.clock import clock_of
 from inktrace.recording import LengthUnit, Recording
 
@@ -118,7 +118,7 @@ class Inputs(BaseModel):
             )
         if lacking := [name for name in self.columns if name not in _columns(cohort)]:
             raise InktraceError(
-                f"{cohort.name}: lacks columns that the model was trained on: {_some(lacking)}. Add them."
+                f"{cohort.name}: lacks columns that the model was trained on: {some_of(lacking)}. Add them."
             )
         own = {task.casefold(): task for task in self.tasks}
         if renamed := {
@@ -128,10 +128,12 @@ class Inputs(BaseModel):
         unknown = [task for task in cohort.tasks if task not in self.tasks]
         if unknown == cohort.tasks:
             raise InktraceError(
-                f"{cohort.name}: has none of the model's tasks. It has {_some(unknown)}; the model knows "
-                f"{_some(self.tasks)}. Name each file after its task, or describe the names with --pattern."
+                f"{cohort.name}: has none of the model's tasks. It has {some_of(unknown)}; the model knows "
+                f"{some_of(self.tasks)}. Name each file after its task, or describe the names with --pattern."
             )
-        notes = [f"Not scored, as the model does not know these tasks: {_some(unknown)}."] if unknown else []
+        notes = (
+            [f"Not scored, as the model does not know these tasks: {some_of(unknown)}."] if unknown else []
+        )
         if self.kind == "recordings" and _reading(cohort) != self.reading:
             notes.append(
                 f"The training files were read with {_stated(self.reading)}, and these with "
@@ -158,7 +160,7 @@ class Inputs(BaseModel):
         if kept.all():
             return cohort, notes
         left = ["/".join(row) for row in cohort.records.loc[~kept, ["participant", "task"]].to_numpy()]
-        return cohort.keep_records(kept), [f"Not scored, being {cause}: {_some(left)}.", *notes]
+        return cohort.keep_records(kept), [f"Not scored, being {cause}: {some_of(left)}.", *notes]
 
     def doubts(self, tasks_done: int, age: float, captures: list[Capture]) -> list[str]:
         """Why one person's data, though of the right kind, is not enough like the training data."""
@@ -219,7 +221,3 @@ def _stated(reading: dict[str, Any]) -> str:
 def _columns(cohort: Cohort) -> list[str]:
     table = cohort.contents.strokes if cohort.kind == "strokes" else cohort.contents.features
     return [] if table is None else list(table.columns)
-
-
-def _some(names: list[str], shown: int = 8) -> str:
-    return ", ".join(names[:shown]) + (f" and {len(names) - shown} more" if len(names) > shown else "")

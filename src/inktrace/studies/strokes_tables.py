@@ -10,7 +10,7 @@ import pandas as pd
 
 from inktrace.cohort import Cohort
 from inktrace.evaluation import Evaluation
-from inktrace.evaluation.metrics import METRICS, interval
+from inktrace.evaluation.comparisons import paired_difference
 from inktrace.studies import strokes_published as published
 from inktrace.studies.base import Table
 
@@ -73,13 +73,13 @@ def comparison_table(evaluation: Evaluation) -> Table:
 
 def ablation_table(evaluation: Evaluation, ablations: Mapping[str, tuple[str, str]]) -> Table:
     """`ablations` gives, for each ablated method, the intact one and the change in words."""
-    rows, auc = [], METRICS.index("auc")
+    rows = []
     for intact in dict.fromkeys(intact for intact, _ in ablations.values()):
         rows.append({"method": intact, "change": "none", **_intervals(evaluation, intact), "AUC change": ""})
         for name, (origin, change) in ablations.items():
             if origin == intact:
-                gain = evaluation.metrics(name)["auc"].value - evaluation.metrics(intact)["auc"].value
-                low, high = interval(gain, (evaluation.draws(name) - evaluation.draws(intact))[:, auc])
+                difference = paired_difference(evaluation, name, evaluation, intact)
+                gain, (low, high) = difference.value, difference.ci95
                 # In words, because a spreadsheet takes text that starts with a sign for a formula.
                 paired = {
                     "AUC change": f"{'up' if gain >= 0 else 'down'} {abs(gain):.2f} [{low:+.2f}, {high:+.2f}]"

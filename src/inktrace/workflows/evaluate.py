@@ -2,26 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from inktrace.audit import Audit
 from inktrace.audit.findings import counted
 from inktrace.cohort import Cohort
-from inktrace.cohort.columns import ROLES
 from inktrace.compute import Runner
 from inktrace.errors import UsageError
 from inktrace.evaluation import Split, cross_validate, group_folds, read_splits, reliance, stratified_folds
 from inktrace.evaluation.comparisons import permutation_test
 from inktrace.evaluation.metrics import Estimate, of_part
+from inktrace.evaluation.splits import group_column
 from inktrace.files import PathLike
-from inktrace.io.header import key
 from inktrace.methods.baselines import OneTask, baselines_for
 from inktrace.methods.default import Default
 from inktrace.report.results import Results
 from inktrace.workflows.preparation import audited, named_methods, store_in
 from inktrace.workflows.provenance import provenance
+
+if TYPE_CHECKING:
+    from inktrace.report.pictures import Picture
 
 FIGURE_FORMATS = ("png", "pdf", "svg")
 
@@ -93,14 +95,7 @@ def evaluate(
         else None,
         provenance=provenance("evaluate", cohort, audit.as_given, settings, chosen),
     )
-    results = with_baselines(
-        results, seed, runner, "site" if group and key(group) in ROLES["site"] else group
-    )
-    if out is not None:
-        from inktrace.report.evaluation_report import write_report
-
-        write_report(results, out, figures)
-    return results
+    return concluded(results, seed, runner, out, figures, held_out=group and group_column(people, group))
 
 
 def check_presentation(prevalence: float, figures: str | None) -> None:
@@ -110,18 +105,27 @@ def check_presentation(prevalence: float, figures: str | None) -> None:
         raise UsageError(f"--figures is one of {', '.join(FIGURE_FORMATS)}, not '{figures}'.")
 
 
-def with_baselines(results: Results, seed: int, runner: Runner, held_out: str | None = None) -> Results:
-    methods = baselines_for(results.cohort, held_out)
-    return (
-        replace(
-            results,
-            baselines=cross_validate(
-                results.cohort, methods, results.evaluation.splits, seed=seed, runner=runner
-            ),
+def concluded(
+    results: Results,
+    seed: int,
+    runner: Runner,
+    out: PathLike | None,
+    figures: str | None,
+    *,
+    held_out: str | None = None,
+    pictures: Callable[[], Sequence[Picture]] = tuple,
+) -> Results:
+    """Add the baselines, on the same splits, and write the report if there is an `out`."""
+    if methods := baselines_for(results.cohort, held_out):
+        baselines = cross_validate(
+            results.cohort, methods, results.evaluation.splits, seed=seed, runner=runner
         )
-        if methods
-        else results
-    )
+        results = replace(results, baselines=baselines)
+    if out is not None:
+        from inktrace.report.evaluation_report import write_report
+
+        write_report(results, out, figures, pictures())
+    return results
 
 
 def _plan(

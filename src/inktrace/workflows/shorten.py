@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 from inktrace.cohort import Cohort
@@ -10,10 +11,10 @@ from inktrace.files import PathLike
 from inktrace.methods.default import Default
 from inktrace.report.results import Results
 from inktrace.studies import shortening
-from inktrace.workflows.evaluate import check_presentation, with_baselines
+from inktrace.workflows.evaluate import check_presentation, concluded
 from inktrace.workflows.preparation import audited, store_in
 from inktrace.workflows.provenance import provenance
-from inktrace.workflows.study import study_results
+from inktrace.workflows.study import pictures_of, study_results
 
 
 def shorten(
@@ -48,10 +49,5 @@ def shorten(
     }
     done = shortening.run(audit.cohort, **settings, runner=runner, store=store_in(out))
     record = provenance("shorten", cohort, audit.as_given, {**settings, "repair": repair}, {})
-    results = with_baselines(study_results(done, audit, repair, prevalence, record), seed, runner)
-    if out is not None:
-        from inktrace.report.evaluation_report import write_report
-        from inktrace.report.shortening import pictures
-
-        write_report(results, out, figures, pictures(done))
-    return results
+    results = study_results(done, audit, repair, prevalence, record)
+    return concluded(results, seed, runner, out, figures, pictures=partial(pictures_of, "shortening", done))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Mapping
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -14,7 +15,7 @@ from inktrace.errors import UsageError
 from inktrace.files import PathLike
 from inktrace.report.results import Results
 from inktrace.studies.base import Study
-from inktrace.workflows.evaluate import check_presentation, with_baselines
+from inktrace.workflows.evaluate import check_presentation, concluded
 from inktrace.workflows.preparation import audited, store_in
 from inktrace.workflows.provenance import provenance
 
@@ -66,12 +67,12 @@ def study(
     settings = {"quick": quick, "seed": seed, "repair": repair, **own}
     record = provenance(f"study {name}", cohort, audit.as_given, settings, {})
     results = study_results(done, audit, repair, prevalence, record)
-    results = with_baselines(results, seed, runner)
-    if out is not None:
-        from inktrace.report.evaluation_report import write_report
+    return concluded(results, seed, runner, out, figures, pictures=partial(pictures_of, name, done))
 
-        write_report(results, out, figures, import_module(f"inktrace.report.{name}").pictures(done))
-    return results
+
+def pictures_of(name: str, done: Study) -> list[Any]:
+    """From the report module of that name, which imports Matplotlib."""
+    return import_module(f"inktrace.report.{name}").pictures(done)
 
 
 def study_results(
