@@ -98,10 +98,11 @@ def test_any_classifier_serves_with_missing_values_and_uneven_classes(classifier
     )
 
 
-def test_features_of_the_whole_recording_can_be_left_out():
+def test_features_of_the_whole_recording_are_left_out_unless_asked_for():
     cohort = stroke_cohort(lambda rng, *_: np.c_[rng.normal(size=5), np.full(5, rng.random())], 12)
     features = [
-        method("vote", trees=3, recording_wide=on).fit(cohort).experts_.features_ for on in (True, False)
+        method("vote", trees=3, **given).fit(cohort).experts_.features_
+        for given in ({"recording_wide": True}, {})
     ]
     assert features == [["f0", "f1"], ["f0"]]
 

@@ -39,16 +39,16 @@ def test_stays_at_chance_with_no_effect(cell):
 
 
 def test_standardising_the_window_hides_a_difference_in_level():
-    assert held_out_auc("gru", shifted) == pytest.approx(0.5, abs=0.11)
-    assert held_out_auc("gru", shifted, standardise=False) > 0.95
+    assert held_out_auc("gru", shifted, standardise=True) == pytest.approx(0.5, abs=0.11)
+    assert held_out_auc("gru", shifted) > 0.95
 
 
 def test_the_task_embedding_lets_tasks_mean_opposite_things():
     def opposed(rng, label, task):
         return noise(rng, label, task) + (label != (task == "a"))
 
-    assert held_out_auc("gru", opposed, standardise=False) > 0.95
-    assert held_out_auc("gru", opposed, standardise=False, embedding=0) == pytest.approx(0.5, abs=0.11)
+    assert held_out_auc("gru", opposed) > 0.95
+    assert held_out_auc("gru", opposed, embedding=0) == pytest.approx(0.5, abs=0.11)
 
 
 def test_demographics_reach_the_head_unless_turned_off():

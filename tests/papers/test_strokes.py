@@ -8,6 +8,7 @@ from planted import only_in_order, shifted, stroke_cohort
 from inktrace.cohort import Cohort
 from inktrace.compute import Runner
 from inktrace.compute.store import FitStore
+from inktrace.evaluation import cross_validate
 from inktrace.papers.strokes import study as strokes
 from inktrace.papers.strokes.figures import pictures
 from inktrace.papers.strokes.recurrent import Recurrent
@@ -42,7 +43,16 @@ def test_the_full_grid_on_short_sequences_fits_each_cell_once_and_fills_every_ta
     assert len(fits) == 2 * 3 * (1 + 3)
     assert {fit.seed for fit in fits} == {7, 8}
     tables = rows_of(study)
-    assert list(tables) == ["table-1", "table-4", "table-5", "table-6", "table-7", "ablations", "stability"]
+    assert list(tables) == [
+        "table-1",
+        "table-4",
+        "table-5",
+        "table-6",
+        "table-7",
+        "defaults",
+        "ablations",
+        "stability",
+    ]
     assert tables["table-1"].iloc[0].tolist() == ["this cohort", "patient", 6, "66.0 (3.7)", "", 4, 2]
     last = tables["table-4"].iloc[-1]
     assert last[["window", "stride", "paper's accuracy", "paper's specificity"]].tolist() == [
@@ -59,6 +69,28 @@ def test_the_full_grid_on_short_sequences_fits_each_cell_once_and_fills_every_ta
     assert study.evaluation.predictions.groupby("participant")["fold"].nunique().max() == 1
     assert "24 settings give the same windows" in " ".join(study.notes)
     assert [p.name for p in pictures(study) if p.render(dpi=20)] == ["comparison", "stability", "training"]
+
+
+def test_the_study_keeps_the_papers_settings_and_shows_the_defaults_beside_them():
+    def with_a_constant(rng, label, task):
+        return np.c_[shifted(rng, label, task)[:5], np.full(5, rng.random())]
+
+    cohort = stroke_cohort(with_a_constant, 12)
+    study = strokes.run(cohort, quick=True, folds=2, runner=HERE)
+    alone = {
+        "gru-w60-s1": strokes._network("gru", standardise=True),
+        "gru-default": strokes._network("gru"),
+        "ranking": method("ranking", trees=10, recording_wide=True),
+        "ranking-default": method("ranking", trees=10),
+    }
+    expected = cross_validate(cohort, alone, study.evaluation.splits, runner=HERE)
+    scores = [expected.of(name).scores.tolist() for name in alone]
+    assert [study.evaluation.of(name).scores.tolist() for name in alone] == scores
+    assert scores[0] != scores[1]
+    assert scores[2] != scores[3]
+    table = next(table for table in study.tables if table.name == "defaults").values
+    shown = table[table["method"].isin(["gru", "ranking"])]
+    assert shown["AUC"].tolist() == [expected.metrics(name)["auc"].value for name in alone]
 
 
 def test_settings_that_share_a_fit_would_have_given_the_same_one():

@@ -32,8 +32,8 @@ class Ensemble(Method):
     Accuracy there is balanced, so that an uneven cohort does not reward calling everyone a patient.
     It takes two classes.
 
-    `recording_wide=False` leaves out the features that are the same for all strokes of a recording, such
-    as their number. The paper includes them, and they let a classifier recognise its training people.
+    Features that are the same for all strokes of a recording, such as their number, are left out: they let a
+    classifier recognise its training people. `recording_wide=True` includes them, as the paper does.
     """
 
     rule: str = "vote"
@@ -41,7 +41,7 @@ class Ensemble(Method):
     trees: int = 100
     strokes_a_record: int = 100
     segmentation: str = "velocity"
-    recording_wide: bool = True
+    recording_wide: bool = False
 
     summary: ClassVar[str] = (
         "A classifier of single strokes for each task, with the tasks' decisions combined."

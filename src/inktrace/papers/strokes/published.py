@@ -1,9 +1,14 @@
 """The stroke paper's own figures, from its private recordings of 89 patients and 85 controls."""
 
+from typing import Any
+
 CELLS = ("rnn", "lstm", "gru")
 GRID = tuple((window, stride) for window in (60, 70, 80) for stride in (1, 2, 5))
 HIGHLIGHTED = {"rnn": (80, 5), "lstm": (80, 5), "gru": (60, 1)}
 """The window and stride that the paper's Table 7 shows for each cell."""
+NETWORK_SETTINGS: dict[str, Any] = {"standardise": True}
+ENSEMBLE_SETTINGS: dict[str, Any] = {"recording_wide": True}
+"""Where the paper differs from the methods' defaults. With these, they are near chance on long recordings."""
 
 PEOPLE = (
     ("AD patients", 89, (71.5, 9.5), (10.8, 5.1), 46, 44),

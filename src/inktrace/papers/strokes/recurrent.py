@@ -36,7 +36,8 @@ class Recurrent(NetworkMethod):
     times in all or once from each; early stopping uses held-out training participants and a
     class-balanced F1; window probabilities are averaged within a task and then over tasks.
 
-    `standardise=False`, `shuffle=True` and `embedding=0` are the study's ablations.
+    The paper standardises each window (`standardise=True`), which hides how fast, large and hard a person
+    writes. `shuffle=True` and `embedding=0` are ablations of the study.
     """
 
     cell: str = "gru"
@@ -45,7 +46,7 @@ class Recurrent(NetworkMethod):
     stride: int = 1
     hidden: int = 128
     embedding: int = 32
-    standardise: bool = True
+    standardise: bool = False
     shuffle: bool = False
     demographics: bool = True
     batch: int = 64

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Sequence
+from dataclasses import astuple, dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -20,10 +20,10 @@ from inktrace.methods.base import Method
 from inktrace.methods.segments import Segments
 from inktrace.papers.strokes import tables
 from inktrace.papers.strokes.ensembles import RULES, Ensemble
-from inktrace.papers.strokes.published import CELLS, GRID, HIGHLIGHTED
+from inktrace.papers.strokes.published import CELLS, ENSEMBLE_SETTINGS, GRID, HIGHLIGHTED, NETWORK_SETTINGS
 from inktrace.papers.strokes.stability import stability_scores
 from inktrace.papers.strokes.subtasks import with_subtasks
-from inktrace.papers.strokes.tables import setting_name
+from inktrace.papers.strokes.tables import default_name, setting_name
 
 log = logging.getLogger("inktrace")
 
@@ -49,9 +49,12 @@ def run(
     cohort: Cohort, *, quick: bool = False, seed: int = 0, runner: Runner = _AUTOMATIC,
     store: FitStore | None = None, device: str | None = None, folds: int = 5, repeats: int = 1,
 ) -> StrokeStudy:  # fmt: skip
-    """Every method runs on the same folds. A table with one row a task gets the ensembles alone."""
+    """Every method runs on the same folds, with the paper's settings and once more with its defaults.
+
+    A table with one row a task gets the ensembles alone, for which the two are the same.
+    """
     splits = stratified_folds(cohort, folds, repeats, seed)
-    ensembles: dict[str, Method] = {rule: Ensemble(rule=rule) for rule in RULES}
+    ensembles: dict[str, Method] = {rule: Ensemble(rule=rule, **ENSEMBLE_SETTINGS) for rule in RULES}
     people = tables.people_table(cohort)
     if cohort.kind == "features":
         evaluation = cross_validate(cohort, ensembles, splits, seed=seed, runner=runner, store=store)
@@ -70,18 +73,18 @@ def run(
     cohort, notes = with_subtasks(cohort)
     cohort.measure([StrokeValues(), StrokeValues("speed")], runner)
     segments = Segments.of(cohort, cohort.strokes())
-    networks, twins = _grid(grid, int(segments.lengths.max(initial=0)), training)
-    ablated, ablations = _ablations(cohort, ("gru",) if quick else CELLS, training)
-    ensembles["ranking-strokewise"] = Ensemble(rule="ranking", recording_wide=False)
-    ablations["ranking-strokewise"] = ("ranking", "no features that are constant within a recording")
-    log.info(
-        "Training %d networks and the four ensembles on each of %d folds.",
-        len(networks | ablated),
-        len(splits),
-    )
-    evaluation = cross_validate(
-        cohort, networks | ablated | ensembles, splits, seed=seed, runner=runner, store=store
-    )
+    varied, as_published = ("gru",) if quick else CELLS, training | NETWORK_SETTINGS
+    networks = {
+        setting_name(cell, window, stride): _network(cell, window=window, stride=stride, **as_published)
+        for cell in CELLS
+        for window, stride in grid
+    }
+    ablated, ablations = _ablations(cohort, varied, as_published)
+    networks |= ablated | {default_name(cell): _network(cell, **training) for cell in varied}
+    ensembles |= {default_name(rule): Ensemble(rule=rule) for rule in RULES}
+    networks, twins = _distinct(networks, int(segments.lengths.max(initial=0)))
+    log.info("Training %d networks and the ensembles on each of %d folds.", len(networks), len(splits))
+    evaluation = cross_validate(cohort, networks | ensembles, splits, seed=seed, runner=runner, store=store)
     for name, twin in twins.items():
         evaluation = evaluation.with_borrowed(name, [twin] * len(splits))
     for cell in CELLS:
@@ -99,9 +102,9 @@ def run(
         f"{pd.Series(segments.lengths).median():.0f} strokes, and "
         f"{(segments.lengths <= 60).mean():.0%} fit in one window of 60."
     )
-    if twins:
+    if shared := len(twins.keys() - set(map(default_name, CELLS))):
         notes.append(
-            f"{len(twins)} settings give the same windows as another on this cohort, and share its fits."
+            f"{shared} settings give the same windows as another on this cohort, and share its fits."
         )
     if cohort.kind == "strokes":
         notes.append("A stroke table cannot be cut anew, so the ablation of the segmentation is left out.")
@@ -118,6 +121,7 @@ def run(
             people,
             *tables.grid_tables(evaluation, grid),
             tables.comparison_table(evaluation),
+            tables.defaults_table(evaluation),
             tables.ablation_table(evaluation, ablations),
             tables.stability_table(stability),
         ),
@@ -133,24 +137,19 @@ def _network(cell: str, **settings: Any) -> Method:
     return Recurrent(cell=cell, **settings)
 
 
-def _grid(
-    grid: Sequence[tuple[int, int]], longest: int, training: dict[str, Any]
-) -> tuple[dict[str, Method], dict[str, str]]:
-    """The networks to fit and, for each setting that needs no fit, the one that has the same windows."""
-    networks, twins = {}, {}
-    whole = [(window, stride) for window, stride in grid if window >= longest]
-    for cell in CELLS:
-        for window, stride in grid:
-            name = setting_name(cell, window, stride)
-            if (window, stride) in whole[1:]:
-                twins[name] = setting_name(cell, *whole[0])
-            else:
-                networks[name] = _network(cell, window=window, stride=stride, **training)
-    return networks, twins
+def _distinct(networks: dict[str, Any], longest: int) -> tuple[dict[str, Method], dict[str, str]]:
+    """The networks to fit and, for each that needs no fit, the first with the same settings and windows."""
+    firsts: dict[Hashable, str] = {}
+    twins = {}
+    for name, network in networks.items():
+        whole = replace(network, window=longest, stride=1) if network.window >= longest else network
+        if (first := firsts.setdefault(astuple(whole), name)) != name:
+            twins[name] = first
+    return {name: networks[name] for name in firsts.values()}, twins
 
 
 def _ablations(
-    cohort: Cohort, cells: Sequence[str], training: dict[str, Any]
+    cohort: Cohort, cells: Sequence[str], settings: dict[str, Any]
 ) -> tuple[dict[str, Method], dict[str, tuple[str, str]]]:
     networks, origins = {}, {}
     for cell in cells:
@@ -158,7 +157,7 @@ def _ablations(
         for suffix, (words, change) in ABLATIONS.items():
             if cohort.kind == "recordings" or "segmentation" not in change:
                 networks[f"{cell}-{suffix}"] = _network(
-                    cell, window=window, stride=stride, **training, **change
+                    cell, window=window, stride=stride, **settings | change
                 )
                 origins[f"{cell}-{suffix}"] = (setting_name(cell, window, stride), words)
     return networks, origins

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from inktrace.cohort import Cohort
 from inktrace.evaluation import Evaluation
 from inktrace.evaluation.comparisons import paired_difference
 from inktrace.evaluation.tables import Cell, Table
+from inktrace.evaluation.wording import signed
 from inktrace.papers.strokes import published
 
 _PAPER_METRICS = ("accuracy", "sensitivity", "specificity")
@@ -23,6 +23,11 @@ _READING = (
 
 def setting_name(cell: str, window: int, stride: int) -> str:
     return f"{cell}-w{window}-s{stride}"
+
+
+def default_name(method: str) -> str:
+    """A method with the settings that `--method` gives it."""
+    return f"{method}-default"
 
 
 def people_table(cohort: Cohort) -> Table:
@@ -74,17 +79,31 @@ def comparison_table(evaluation: Evaluation) -> Table:
     return Table("table-7", caption, pd.DataFrame(rows))
 
 
+def defaults_table(evaluation: Evaluation) -> Table:
+    """Each method with the paper's settings, beside the same with its defaults."""
+    origins = {cell: setting_name(cell, *published.GRID[0]) for cell in published.CELLS}
+    rows = []
+    for method, origin in (origins | {rule: rule for rule in published.ENSEMBLES}).items():
+        if (name := default_name(method)) in evaluation.methods:
+            rows += [
+                {"method": method, "settings": "the paper's", **_against(evaluation, origin, origin)},
+                {"method": method, "settings": "default", **_against(evaluation, name, origin)},
+            ]
+    caption = (
+        "The paper's settings, which the other tables use, beside the defaults of `evaluate --method`. By "
+        "default a network does not standardise each window, and an ensemble leaves out the features that "
+        "are constant within a recording. Networks are at window 60 and stride 1. The change is paired."
+    )
+    return Table("defaults", caption, pd.DataFrame(rows))
+
+
 def ablation_table(evaluation: Evaluation, ablations: Mapping[str, tuple[str, str]]) -> Table:
     """`ablations` gives, for each ablated method, the intact one and the change in words."""
     rows = []
     for intact in dict.fromkeys(intact for intact, _ in ablations.values()):
-        rows.append({"method": intact, "change": "none", **_intervals(evaluation, intact), "AUC change": ""})
-        for name, (origin, change) in ablations.items():
-            if origin == intact:
-                difference = paired_difference(evaluation.of(name), evaluation.of(intact))
-                text = "{:+.2f} [{:+.2f}, {:+.2f}]".format(difference.value, *difference.ci95)
-                paired = {"AUC change": Cell.with_interval(text, difference.value, difference.ci95)}
-                rows.append({"method": intact, "change": change, **_intervals(evaluation, name), **paired})
+        changes = {name: change for name, (origin, change) in ablations.items() if origin == intact}
+        for name, change in ({intact: "none"} | changes).items():
+            rows.append({"method": intact, "change": change, **_against(evaluation, name, intact)})
     caption = (
         "Ablations, on the same folds and seeds, with 95% intervals; that of the change is paired. If a "
         "network does as well on shuffled strokes, it was not using their order."
@@ -117,16 +136,17 @@ def _results(evaluation: Evaluation, method: str, paper: published.Figures | Non
 
 
 def _intervals(evaluation: Evaluation, method: str) -> dict[str, Cell]:
-    cells = {}
-    for title, metric, scale, digits in (
-        ("balanced accuracy", "balanced_accuracy", 100, 1),
-        ("AUC", "auc", 1, 2),
-    ):
-        found = evaluation.metrics(method)[metric]
-        value, low, high = scale * np.r_[found.value, found.ci95]
-        text = f"{value:.{digits}f} [{low:.{digits}f}, {high:.{digits}f}]"
-        cells[title] = Cell.with_interval(text, value, (low, high))
-    return cells
+    found = evaluation.metrics(method)
+    titles = {"balanced accuracy": "balanced_accuracy", "AUC": "auc"}
+    return {title: Cell.of(metric, found[metric]) for title, metric in titles.items()}
+
+
+def _against(evaluation: Evaluation, method: str, origin: str) -> dict[str, Cell | str]:
+    change: Cell | str = ""
+    if method != origin:
+        found = paired_difference(evaluation.of(method), evaluation.of(origin))
+        change = Cell.with_interval(signed("auc", found.value, found.ci95), found.value, found.ci95)
+    return {**_intervals(evaluation, method), "AUC change": change}
 
 
 def _mean_and_spread(values: pd.Series) -> Cell | str:

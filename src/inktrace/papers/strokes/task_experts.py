@@ -27,7 +27,7 @@ class TaskExperts(Component):
     trees: int = 100
     strokes_a_record: int = 100
     segmentation: str = "velocity"
-    recording_wide: bool = True
+    recording_wide: bool = False
     seed: int = 0
 
     def fit_predict(self, cohort: Cohort) -> Floats:
