@@ -1,11 +1,10 @@
 """The options that describe a cohort's files, added to every command that takes one."""
 
-import inspect
-from collections.abc import Callable
-from functools import wraps
-from typing import Annotated, Any
+from typing import Any
 
 from typer import BadParameter, Option
+
+from inktrace.cli.signatures import Command, with_flags
 
 _WHO, _FILES = "Who and what the files are", "How to read the files"
 _OPTIONS: dict[str, tuple[str, Any, str | None, str, str]] = {
@@ -39,33 +38,19 @@ _OPTIONS: dict[str, tuple[str, Any, str | None, str, str]] = {
 _PAIRS = {"columns": "label=Diagnosis", "rename_tasks": "spirale=spiral"}
 
 
-def with_cohort_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Replace a command's parameter `options` with these options, and pass it those that were given."""
+def with_cohort_options(command: Command) -> Command:
+    """Add the flags to a command. Those that are given reach it in its parameter `options`."""
+    flags = {
+        name: (kind, Option(flag, metavar=metavar, help=text, rich_help_panel=panel, show_default=False))
+        for name, (flag, kind, metavar, panel, text) in _OPTIONS.items()
+    }
+    return with_flags(command, flags, _with_pairs)
 
-    @wraps(command)
-    def wrapper(*arguments: Any, **named: Any) -> None:
-        values = {name: named.pop(f"cohort_{name}", None) for name in _OPTIONS}
-        options = {
-            name: value for name, value in values.items() if value is not False and value not in (None, [])
-        }
-        for name in _PAIRS.keys() & options.keys():
-            flag, _, form, *_ = _OPTIONS[name]
-            if not all("=" in pair for pair in options[name]):
-                raise BadParameter(f"write it as {form}, such as {_PAIRS[name]}", param_hint=flag)
-            options[name] = dict(pair.split("=", 1) for pair in options[name])
-        command(*arguments, **named, options=options)
 
-    keyword = inspect.Parameter.KEYWORD_ONLY
-    own = inspect.signature(command, eval_str=True).parameters.values()
-    parameters = [parameter.replace(kind=keyword) for parameter in own if parameter.name != "options"]
-    for name, (flag, kind, metavar, panel, text) in _OPTIONS.items():
-        option = Option(flag, metavar=metavar, help=text, rich_help_panel=panel, show_default=False)
-        annotation, default = (kind, False) if kind is bool else (kind | None, None)
-        parameters.append(
-            inspect.Parameter(
-                f"cohort_{name}", keyword, default=default, annotation=Annotated[annotation, option]
-            )
-        )
-    wrapper.__dict__["__signature__"] = inspect.Signature(parameters)
-    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return wrapper
+def _with_pairs(options: dict[str, Any]) -> dict[str, Any]:
+    for name in _PAIRS.keys() & options.keys():
+        flag, _, form, *_ = _OPTIONS[name]
+        if not all("=" in pair for pair in options[name]):
+            raise BadParameter(f"write it as {form}, such as {_PAIRS[name]}", param_hint=flag)
+        options[name] = dict(pair.split("=", 1) for pair in options[name])
+    return options
