@@ -4,6 +4,7 @@ import json
 import shutil
 
 import pytest
+import tablets
 from starlette.testclient import TestClient
 from station_rig import Examiner, left_edges, line
 
@@ -230,6 +231,25 @@ def test_each_visit_has_a_report_of_its_own(root):
     with TestClient(create_app(folder, reporter(folder, model)), "http://127.0.0.1") as client:
         first, second = (client.get(Examiner(client).path("A", visit) + "/report").text for visit in (1, 2))
     assert "Latest of" not in first and "Latest of 2 visits (visit-2)" in second
+
+
+def test_a_model_in_device_units_reports_once_it_is_calibrated(root, caplog):
+    theirs = tablets.together(tablets.in_units(200), tablets.curved(1, 1, 2047))
+    training, local = (simulated_cohort(24, 3, seed, ["spiral"], rate_hz=100) for seed in (0, 1))
+    model = inktrace.train(tablets.recorded(training, theirs), folds=2, repeats=1, jobs=1)
+    folder = open_folder(root)
+    (root / "A").mkdir()
+    (root / "A/spiral.csv").write_bytes(plain_recording(local.recording(0)))
+
+    def page(model):
+        caplog.clear()
+        with TestClient(create_app(folder, reporter(folder, model)), "http://127.0.0.1") as client:
+            return client.get(Examiner(client).path("A", 1) + "/report").raise_for_status().text
+
+    before = page(model)
+    assert "Inconclusive" in before and "length unit" in before and "inktrace calibrate" in caplog.text
+    after = page(inktrace.calibrate(model, local, jobs=1))
+    assert "Inconclusive" not in after and "inktrace calibrate" not in caplog.text
 
 
 def test_two_thousand_people_come_a_page_at_a_time(examiner, root):

@@ -98,16 +98,10 @@ def reporter(folder: CohortFolder, given: Model | PathLike) -> Callable[[Visit],
 
     model = given if isinstance(given, Model) else load_model(given)
     inputs, tasks = model.inputs, [task.name for task in folder.protocol.tasks]
-    if inputs.kind != "recordings" or inputs.length_unit != "mm":
-        source = "a table" if inputs.kind != "recordings" else "recordings in device units"
+    if inputs.device is None:
         raise InktraceError(
-            f"The model was trained on {source}, so it cannot judge the station's recordings. "
-            "Record a cohort here first, and train on that."
-        )
-    if inputs.device and (inputs.device.peak_pressure or 0) > 1:
-        raise InktraceError(
-            f"The model's pen pressure peaks near {inputs.device.peak_pressure:g}, and a browser's runs "
-            "from 0 to 1. Record a cohort here first, and train on that."
+            f"The model was trained on {'pictures' if inputs.forms else 'a table'}, so it cannot judge the "
+            "station's recordings. Record a cohort here first, and train on that."
         )
     shared = len(set(tasks) & set(inputs.tasks))
     if not shared:
@@ -117,6 +111,11 @@ def reporter(folder: CohortFolder, given: Model | PathLike) -> Callable[[Visit],
         )
     for doubt in inputs.doubts(shared, float("nan")):
         log.warning("With this protocol every report will be inconclusive: %s.", doubt)
+    if inputs.length_unit != "mm" and not model.calibration:
+        log.warning(
+            "The model learned from recordings in device units, so reports will be inconclusive where size "
+            "matters. Record about ten controls here, and run `inktrace calibrate` on them."
+        )
     one_at_a_time = threading.Lock()
 
     def report(visit: Visit) -> str:
