@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -17,13 +18,20 @@ from inktrace.audit.people import linked, same_person_findings
 from inktrace.audit.pictures import audit_pictures, picture_facts
 from inktrace.audit.right_task import audit_tasks
 from inktrace.cohort import Cohort
+from inktrace.cohort.contents import Measure
 from inktrace.compute import Runner
 from inktrace.compute.threads import one_thread
 from inktrace.devices.capture import capture_of
 from inktrace.images.outline import outline_of
+from inktrace.recording import content_digest
 
 MEASURES = (facts_of, capture_of, outline_of, picture_facts)
 _EVERY_CORE = Runner()
+
+
+def measure_with_audit(cohort: Cohort, others: Iterable[Measure], runner: Runner) -> None:
+    """Read each recording once: for the audit, for the cohort's digest and for these other measures."""
+    cohort.measure([*MEASURES, content_digest, *others], runner)
 
 
 @one_thread()

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from inktrace.audit import MEASURES, audit
+from inktrace.audit import audit, measure_with_audit
 from inktrace.cohort import Cohort
 from inktrace.cohort.covariates import covariates_of
 from inktrace.cohort.loading import as_cohort
@@ -15,7 +15,6 @@ from inktrace.description.core import Description, description_of
 from inktrace.description.findings import PARTS
 from inktrace.files import PathLike
 from inktrace.outputs import claim_folder
-from inktrace.recording import content_digest
 from inktrace.workflows.options import DESCRIBE
 from inktrace.workflows.outputs import inputs_of
 from inktrace.workflows.provenance import provenance
@@ -64,7 +63,7 @@ def describe(
     folder = (
         None if out is None else claim_folder(out, "describe", inputs_of(loaded, cohort), run.force, _FILES)
     )
-    loaded.measure([*MEASURES, content_digest, recording_values], run.runner)
+    measure_with_audit(loaded, [recording_values], run.runner)
     found = description_of(audit(loaded, repair=run.repair, seed=run.seed, runner=run.runner), visit, adjust)
     settings = run.pick("seed", "repair") | {"visit": visit, "adjust": list(found.covariates)}
     found = replace(

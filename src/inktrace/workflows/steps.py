@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from inktrace.audit import MEASURES, Audit, audit
+from inktrace.audit import Audit, audit, measure_with_audit
 from inktrace.audit.findings import counted
 from inktrace.cohort import Cohort
 from inktrace.cohort.contents import Measure
@@ -26,7 +26,6 @@ from inktrace.methods.base import Method
 from inktrace.methods.baselines import STOPWATCH, Baseline, baselines_for, stopwatch_for
 from inktrace.methods.running import check_target, forget_edited
 from inktrace.outputs import OutputFolder, claim_folder
-from inktrace.recording import content_digest
 from inktrace.registry import as_method
 from inktrace.workflows.options import FOR_METHODS, RunOptions
 from inktrace.workflows.outputs import inputs_of
@@ -101,7 +100,7 @@ def measure_once(cohort: Cohort, methods: Iterable[Method], run: RunOptions, *ot
     """Read each recording once, for the audit and for all that these methods need."""
     needed = [measure for method in methods for measure in method.measures(cohort)]
     forget_edited(cohort, needed)
-    cohort.measure([*MEASURES, content_digest, *others, *needed], run.runner)
+    measure_with_audit(cohort, [*others, *needed], run.runner)
 
 
 def audit_and_repair(cohort: Cohort, run: RunOptions) -> Audit:
