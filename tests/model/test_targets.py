@@ -145,6 +145,33 @@ def test_the_user_can_say_which_new_labels_are_the_two_classes(models, saved):
     assert inktrace.predict(models["number"], loaded).validation.sizes == [30]
 
 
+@pytest.mark.parametrize(("control", "patient"), [("1", "0"), ("1", "2"), ("g1", "g2")])
+def test_the_new_cohorts_own_settings_say_which_label_means_patient(
+    models, saved, tmp_path, control, patient
+):
+    new = study(30, 1).query("diagnosis != 'MCI'")
+    truth = (new["diagnosis"] == "AD").astype(int).tolist()
+    table = saved(new.assign(diagnosis=np.take([control, patient], truth)))
+    assert patient == "0" or "label" not in inktrace.predict(models["pair"], table).table
+    (tmp_path / "cohort.toml").write_text(f"positive = '{patient}'\nnegative = '{control}'")
+    for source in (tmp_path, inktrace.load_cohort(tmp_path)):
+        assert inktrace.predict(models["pair"], source).table["label"].tolist() == truth
+
+
+@pytest.mark.parametrize("name", ["pair", "number"])
+def test_new_people_are_read_once_and_scored_whatever_their_labels(models, saved, monkeypatch, name):
+    from inktrace.cohort import loading
+
+    new, reads, read = study(30, 1), [], loading.load_cohort
+    monkeypatch.setattr(loading, "load_cohort", lambda *a, **k: reads.append(a) or read(*a, **k))
+    tables = (new, new.drop(columns=["diagnosis", "mmse"]))
+    labelled, bare = (inktrace.predict(models[name], saved(table)) for table in tables)
+    assert len(reads) == 2 and labelled.validation and not bare.validation
+    torn = inktrace.predict(models[name], saved(new.assign(dx=np.roll(new["diagnosis"], 1))))
+    assert name == "number" or "disagree" in torn.summary()
+    assert labelled.scores.values.tolist() == bare.scores.values.tolist() == torn.scores.values.tolist()
+
+
 def test_a_class_that_is_called_0_is_not_taken_for_the_controls():
     reversed_codes = Target.of_classes(("1", "0"))
     assert encoded(pd.Series(["0", "1", "HC"]), reversed_codes).fillna(-1).tolist() == [1, 0, -1]

@@ -65,6 +65,8 @@ class CohortOptions(SiteOptions):
     ids_within_class: bool = False
     allow_mouse: bool = False
     labelled: bool = True
+    as_written: bool = Field(default=False, exclude=True)
+    """For a model's new people: nobody is left out, and the target's words are the column `WRITTEN`."""
     simulated: bool = False
     sites: dict[str, SiteOptions] = Field(default_factory=dict)
     folders: dict[str, SiteOptions] = Field(default_factory=dict)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 
-from inktrace.cohort.classes import Wishes
+from inktrace.cohort.classes import Wishes, as_words
 from inktrace.cohort.facts import facts_of, stated, tidy
 from inktrace.cohort.identities import linked, stems_of_ids, visits_in_ids
 from inktrace.cohort.labels import is_unknown, meaning
@@ -16,7 +17,7 @@ from inktrace.cohort.layout import OWNER, layout_of
 from inktrace.cohort.matching import among, lookalikes, match_ids
 from inktrace.cohort.notes import note
 from inktrace.cohort.options import CohortOptions
-from inktrace.cohort.roles import PERSON
+from inktrace.cohort.roles import PERSON, WRITTEN
 from inktrace.cohort.samples import (
     check_one_label,
     dates_as_visits,
@@ -34,6 +35,10 @@ from inktrace.io.strings import TEXT
 
 Renamed = dict[str, tuple[str, str]]
 """The person and the visit that an ID of the data stands for."""
+NO_LABELS = (
+    "has no labels. Name their column with --column label=NAME or --target COLUMN, a sheet with --labels, "
+    "or their place in the file names with {label} in --pattern."
+)
 
 
 @dataclass(frozen=True)
@@ -107,8 +112,10 @@ def gather_people(
         check_one_label(rows, headers.get("label", ""), source)
     check_order(options.visit_order, present, source)
     samples, target = samples_of(rows, present, options.visit_order, notes), Target()
+    if options.labelled and options.as_written:
+        samples = _as_written(samples, headers, options.target)
     samples = _with_links(samples, headers.get(PERSON, ""), notes)
-    if options.labelled:
+    if options.labelled and not options.as_written:
         samples, target = _labelled(samples, others, headers, options, source, notes)
     return People(*people_and_visits(samples), target, renamed, excluded)
 
@@ -193,6 +200,17 @@ def _with_links(samples: pd.DataFrame, header: str, notes: list[str]) -> pd.Data
     return samples.assign(**{PERSON: samples["participant"].map(linked(*found.values())).astype(TEXT)})
 
 
+def _as_written(samples: pd.DataFrame, headers: Mapping[str, str], wanted: str | None) -> pd.DataFrame:
+    with suppress(InktraceError):
+        if (column := target_column(wanted, samples, _roles(headers), "")) in samples:
+            samples = samples.assign(**{WRITTEN: as_words(samples[column])})
+    return samples.drop(columns="label", errors="ignore")
+
+
+def _roles(headers: Mapping[str, str]) -> dict[str, str]:
+    return {key(header): role for role, header in headers.items()}
+
+
 def _labelled(
     samples: pd.DataFrame,
     others: pd.DataFrame,
@@ -202,18 +220,13 @@ def _labelled(
     notes: list[str],
 ) -> tuple[pd.DataFrame, Target]:
     """The samples with their target. `others` are the sheet's rows of people who have no data."""
-    roles = {key(header): role for role, header in headers.items()}
-    column = target_column(options.target, samples, roles, source)
+    column = target_column(options.target, samples, _roles(headers), source)
     absent = others["participant"]
     if column == "label":
         words = others["label"].dropna() if "label" in others else pd.Series([], dtype=TEXT)
         if "label" not in samples and words.empty:
             if options.positive or options.class_order or options.labels:
-                raise InktraceError(
-                    f"{source}: has no labels. Name their column with --column label=NAME or "
-                    "--target COLUMN, a sheet with --labels, or their place in the file names with {label} "
-                    "in --pattern."
-                )
+                raise InktraceError(f"{source}: {NO_LABELS}")
             return samples, Target()
         chosen = set(map(meaning, [*options.positive, *options.negative]))
         both = options.positive and options.negative

@@ -15,6 +15,8 @@ PERSON = "person"
 """The column of `Cohort.people` whose value is shared by IDs that seem to be one person."""
 DIAGNOSIS = "diagnosis"
 """The column with the diagnoses as written, where the target pools them or is something else."""
+WRITTEN = "\x00written"
+"""The column with the target's words, in a cohort that was loaded `as_written`."""
 ACQUISITION = "acquisition:"
 """Begins the names of the columns that the audit adds."""
 

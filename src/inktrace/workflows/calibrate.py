@@ -6,7 +6,7 @@ import logging
 from dataclasses import replace
 from typing import Any
 
-from inktrace.cohort import Cohort
+from inktrace.cohort import Cohort, Target
 from inktrace.cohort.labels import meaning
 from inktrace.compute import Runner
 from inktrace.errors import InktraceError
@@ -14,7 +14,7 @@ from inktrace.files import PathLike
 from inktrace.model import Model, load_model
 from inktrace.model.calibration import calibration_for
 from inktrace.outputs import claim_file
-from inktrace.workflows.new_people import load_everyone, observed
+from inktrace.workflows.new_people import NewPeople, load_everyone, observed
 from inktrace.workflows.outputs import inputs_of
 
 log = logging.getLogger("inktrace")
@@ -63,9 +63,12 @@ def calibrate(
         raise InktraceError(
             "Only a model of pen recordings can be calibrated, and this one learned from none."
         )
-    people = load_everyone(opened, controls, options)
-    file = None if out is None else claim_file(out, "calibrate", inputs_of(people, controls, model), force)
-    known, _ = opened.inputs.narrow(_controls(opened, controls, people, options))
+    diagnosis = opened.target if opened.target.column == "label" else Target()
+    new = load_everyone(opened, controls, diagnosis, options)
+    file = (
+        None if out is None else claim_file(out, "calibrate", inputs_of(new.cohort, controls, model), force)
+    )
+    known, _ = opened.inputs.narrow(_controls(opened, new, diagnosis, options))
     known.measure(opened.measures(known), Runner(jobs, progress=progress))
     usable, notes = opened.inputs.usable(known)
     for note in notes:
@@ -76,14 +79,14 @@ def calibrate(
     return calibrated
 
 
-def _controls(model: Model, source: Cohort | PathLike, people: Cohort, options: dict[str, Any]) -> Cohort:
+def _controls(model: Model, new: NewPeople, diagnosis: Target, options: dict[str, Any]) -> Cohort:
+    people = new.cohort
     if model.card.reference_group != "controls":
         log.warning("The model knows no controls, so these people must be like its whole training cohort.")
         return people
-    diagnosis = model if model.target.column == "label" else _of_diagnoses(model)
     labels = None
     if options.get("labelled") is not False:
-        labels, cautions = observed(diagnosis, source, people, options)
+        labels, cautions = observed(new, diagnosis, options)
         if labels is None and cautions:
             raise InktraceError(
                 f"{people.name}: its diagnoses cannot be read. {cautions[0].removeprefix('No validation. ')} "
@@ -92,7 +95,7 @@ def _controls(model: Model, source: Cohort | PathLike, people: Cohort, options: 
     if labels is None:
         log.info("There are no diagnoses, so everyone counts as a control.")
         return people
-    classes = diagnosis.target.classes
+    classes = diagnosis.classes
     healthy = (
         [0] if len(classes) == 2 else [k for k, name in enumerate(classes) if meaning(name) == "control"]
     )
@@ -101,7 +104,3 @@ def _controls(model: Model, source: Cohort | PathLike, people: Cohort, options: 
     if not chosen.all():
         log.info("Only the controls are used: %d of %d.", chosen.sum(), len(chosen))
     return people.keep_samples(chosen)
-
-
-def _of_diagnoses(model: Model) -> Model:
-    return replace(model, card=model.card.model_copy(update={"target": type(model.target)()}))

@@ -21,7 +21,6 @@ from inktrace.model.card import Performance
 from inktrace.model.core import Scores
 from inktrace.model.validation import Validation, validate
 from inktrace.outputs import claim_file
-from inktrace.recording import content_digest
 from inktrace.workflows.new_people import load_everyone, observed
 from inktrace.workflows.outputs import inputs_of
 
@@ -213,7 +212,8 @@ def predict(
             f"{out}: scores are written as .csv or .parquet, and reports as .html. Change the ending."
         )
     opened, runner = model if isinstance(model, Model) else load_model(model), Runner(jobs, progress=progress)
-    people = load_everyone(opened, cohort, options)
+    new = load_everyone(opened, cohort, opened.target, options)
+    people = new.cohort
     file = None if out is None else claim_file(out, "predict", inputs_of(people, cohort, model), force)
     if participant is not None:
         people = people.subset([find_id(participant, people.participants, people.name)])
@@ -221,9 +221,12 @@ def predict(
         _check_reports(people)
     labels, cautions = None, list[str]()
     if len(people) > 1 and options.get("labelled") is not False:
-        labels, cautions = observed(opened, cohort, people, options)
+        labels, cautions = observed(new, opened.target, options)
     if labels is not None:
-        _measure_once(opened, people, runner)
+        from inktrace.audit import measure_with_audit
+
+        opened.inputs.narrow(people)  # A refusal comes before any reading.
+        measure_with_audit(people, opened.measures(people), runner)
     scores = opened.score(people, runner)
     for note in scores.notes:
         log.info("%s", note)
@@ -244,11 +247,3 @@ def _check_reports(people: Cohort) -> None:
             f"{people.name}: has {len(people):,} people, and one file holds up to {MAX_REPORTS} reports. "
             "Pick one with --participant, or write .csv."
         )
-
-
-def _measure_once(model: Model, people: Cohort, runner: Runner) -> None:
-    """Read each recording once, for the scores and for the audit. A refusal comes first."""
-    from inktrace.audit import MEASURES
-
-    model.inputs.narrow(people)
-    people.measure([*MEASURES, content_digest, *model.measures(people)], runner)
