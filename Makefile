@@ -1,12 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lowest lint benchmark results
+.PHONY: demo test lowest lint docs benchmark results
 
 demo: .venv/core
 	$(BIN)/inktrace demo --out demo-output
 
-test: lint
+test: lint docs
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
 
 # What reads, joins and writes tables is where old versions differ; a few tests run the rest once.
@@ -24,6 +24,9 @@ lint: .venv/dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+docs: .venv/dev
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict
+
 benchmark: .venv/bench
 	$(BIN)/python benchmarks/run.py
 
@@ -38,7 +41,7 @@ $(BIN)/python:
 	touch $@
 
 .venv/dev: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet -e ".[deep,station,cluster,dev]"
+	$(BIN)/pip install --quiet -e ".[deep,station,cluster,docs,dev]"
 	touch $@ .venv/core
 
 .venv-lowest/installed: pyproject.toml

@@ -12,7 +12,7 @@ from inktrace.cli.app import main
 
 OPTIONAL = {
     *("torch", "torchvision", "timm", "lightning", "safetensors", "dask", "distributed", "s3fs"),
-    *("moto", "playwright", "kubernetes_validate", "grimp"),
+    *("moto", "playwright", "kubernetes_validate", "grimp", "nbclient"),
 }
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
