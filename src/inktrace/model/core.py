@@ -1,39 +1,34 @@
-"""A fitted method with its card, its rule for a statement, and what it knows of its training data."""
+"""Scoring new people with a trained model, and saying where a score is in doubt."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from html import escape
 
 import numpy as np
 import pandas as pd
 
-from inktrace.cohort import Cohort, Target
+from inktrace.cohort import Cohort
 from inktrace.cohort.contents import Measure
 from inktrace.cohort.measures import recorded_feature_names, recording_values
 from inktrace.cohort.visits import SAMPLE_KEY
 from inktrace.compute import Runner
 from inktrace.devices.capture import capture_of
 from inktrace.devices.needs import Need, in_words
-from inktrace.errors import InktraceError, some_of
+from inktrace.errors import InktraceError
 from inktrace.evaluation.metrics import scoring_of
 from inktrace.evaluation.predictions import score_columns
-from inktrace.files import PathLike, write_atomically
+from inktrace.files import PathLike
 from inktrace.images.outline import outline_of
-from inktrace.methods.base import Method
 from inktrace.methods.running import scores_of
-from inktrace.model.archive import archive_bytes, explained, read_archive
-from inktrace.model.card import Card
 from inktrace.model.figures import require_figures
-from inktrace.model.inputs import Inputs
-from inktrace.model.reference import Reference, records_by_sample
-from inktrace.model.refitting import LARGE_LOSS, Table, compared, lead_of, refitted, training_cohort
-from inktrace.model.tablets import Calibration, Tablet
-from inktrace.model.thresholds import PredictionInterval, too_close
+from inktrace.model.parts import Parts
+from inktrace.model.reference import records_by_sample
+from inktrace.model.refitting import LARGE_LOSS, compared, lead_of, refitted, training_cohort
+from inktrace.model.thresholds import too_close
 from inktrace.model.travel import CALIBRATE, Travel, travel_of, without_lacking
-from inktrace.model.withholding import NO_SCORE, checked_templates, withhold
+from inktrace.model.withholding import NO_SCORE, withhold
 from inktrace.recording import Floats
 
 _TOO_CLOSE = {
@@ -85,7 +80,7 @@ class Scores:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Model:
+class Model(Parts):
     """A trained model. `train` makes one, and `load_model` opens one.
 
     Attributes
@@ -116,41 +111,7 @@ class Model:
         In a model from `without`, what its features do not need.
     """
 
-    method: Method
-    card: Card
-    threshold: float
-    interval: PredictionInterval | None
-    inputs: Inputs
-    reference: Reference
-    sketch: dict[str, np.ndarray] | None
-    templates: dict[str, dict] | None = None
-    tablet: Tablet | None = None
-    training: Table | None = None
-    calibration: Calibration | None = None
-    lacking: frozenset[Need] = frozenset()
     _lesser: dict[frozenset[Need], Model] = field(default_factory=dict, init=False)
-
-    def __repr__(self) -> str:
-        card = self.card
-        return (
-            f"<Model {card.method} of {self.target.subject}, trained on {card.cohort}"
-            f"{' (simulated)' * card.simulated}: {card.cross_validation.who(self.target)}>"
-        )
-
-    def _repr_html_(self) -> str:
-        return f"<pre>{escape(self.summary())}</pre>"
-
-    @property
-    def target(self) -> Target:
-        """What it predicts."""
-        return self.card.target
-
-    @cached_property
-    def training_tablet(self) -> Tablet | None:
-        """`tablet`, or as much of it as a model of release 0.1.0 shows."""
-        if self.tablet or self.inputs.device is None:
-            return self.tablet
-        return Tablet.inferred(self.inputs, self.reference, sum(self.card.cross_validation.sizes))
 
     def without(self, lacking: Iterable[Need]) -> Model:
         """The model for a lesser device, trained and cross-validated on the features that it can give.
@@ -167,29 +128,6 @@ class Model:
             data = training_cohort(self.training, self.reference, self.target, needs)
             self._lesser[needs] = replace(self, lacking=needs, **refitted(self.method, self.card, data))
         return self._lesser[needs]
-
-    def save(self, path: PathLike) -> None:
-        """Write the model to one file, replacing any that is there.
-
-        Parameters
-        ----------
-        path : path
-        """
-        write_atomically(path, self.to_bytes(path))
-
-    def to_bytes(self, name: PathLike = "The model") -> bytes:
-        """The content of its file. `name` is for messages."""
-        about = {
-            "threshold": self.threshold,
-            "interval": self.interval and self.interval.model_dump(),
-            "inputs": self.inputs.model_dump(),
-            "card": self.card.model_dump(mode="json"),
-            "tablet": self.tablet and self.tablet.model_dump(mode="json"),
-            "calibration": self.calibration and self.calibration.model_dump(mode="json"),
-            "lacking": sorted(self.lacking),
-        }
-        parts = {"method": self.method, "reference": self.reference, "sketch": self.sketch}
-        return archive_bytes(name, about, parts | {"templates": self.templates, "training": self.training})
 
     def measures(self, cohort: Cohort) -> list[Measure]:
         """All that scoring asks of a recording, so that each is read once."""
@@ -237,28 +175,6 @@ class Model:
                 for each in lesser
             ]
         return Scores(table, values, usable, tuple(notes), tuple(models), withheld.faults, known)
-
-    def summary(self) -> str:
-        """The card, and the data that the model takes, as text."""
-        rule = (
-            f"Threshold {self.threshold:.3g}"
-            if self.target.kind == "binary"
-            else "Predicts the likeliest class"
-        )
-        if self.interval:
-            rule = f"95% prediction interval: ±{self.interval.margin:.3g}"
-        unit = "mm" if self.inputs.length_unit == "mm" else "device units"
-        source = f"recordings in {unit}; {self.inputs.device}"
-        if not self.inputs.device:
-            source = f"a table with {some_of(self.inputs.columns)}"
-        if self.inputs.forms:
-            source = f"pictures of {some_of(list(self.inputs.forms))}" + f"; {source}" * bool(
-                self.inputs.device
-            )
-        lines = [*self.card.lines(rule), f"Takes: {source}", f"Tasks: {', '.join(self.inputs.tasks)}"]
-        if self.tablet and (given_up := self.tablet.reduction.given_up(self.inputs.length_unit)):
-            lines.append(f"Given up, as it learned from several devices: {', '.join(given_up)}")
-        return "\n".join([*lines, *[str(self.calibration)] * bool(self.calibration)])
 
     def _scored(self, cohort: Cohort, models: list[Model]) -> tuple[Floats, dict[str, object]]:
         """Each sample's value from its own model, and the table's columns that follow from those."""
@@ -325,30 +241,4 @@ def load_model(path: PathLike) -> Model:
     >>> model = inktrace.load_model("study.model")
     >>> print(model.summary())
     """
-    with explained(path):
-        about, parts = read_archive(path)
-        card, threshold = Card(**about["card"]), about["threshold"]
-        interval = PredictionInterval(**about["interval"]) if card.target.kind == "number" else None
-        method, reference, sketch = parts["method"], parts["reference"], parts["sketch"]
-        kinds = (
-            (method, Method),
-            (reference, Reference),
-            (sketch, dict | None),
-            (parts["training"], dict | None),
-        )
-        if not (all(isinstance(*pair) for pair in kinds) and 0 <= threshold <= 1):
-            raise ValueError("its parts are not those of a model")
-        return Model(
-            method,
-            card,
-            threshold,
-            interval,
-            Inputs(**about["inputs"]),
-            reference,
-            sketch,
-            checked_templates(parts["templates"]),
-            tablet=about["tablet"] and Tablet(**about["tablet"]),
-            training=parts["training"],
-            calibration=about["calibration"] and Calibration(**about["calibration"]),
-            lacking=frozenset(about["lacking"]),
-        )
+    return Model._read(path)
