@@ -71,7 +71,8 @@ theme:
 
 markdown_extensions:
   - md_in_html
-  - pymdownx.highlight
+  - pymdownx.highlight:
+      pygments_lang_class: true
   - pymdownx.superfences
   - toc:
       permalink: true
@@ -90,7 +91,7 @@ plugins:
             docstring_section_style: list
             filters: ["!^_"]
             heading_level: 3
-            members_order: source
+            members_order: alphabetical
             merge_init_into_class: true
             separate_signature: true
             line_length: 80

@@ -31,6 +31,7 @@ PARTS = [
     "audit.findings.Check",
     "audit.findings.Finding",
     "evaluation.added_value.AddedValue",
+    "evaluation.added_value.Figures",
     "evaluation.comparisons.Difference",
     "evaluation.predictions.Estimate",
     "evaluation.tables.Table",

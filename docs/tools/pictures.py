@@ -13,7 +13,7 @@ from PIL import Image, ImageOps
 from playwright.sync_api import sync_playwright
 
 DOCS = Path(__file__).parents[1]
-WIDTH, MARGIN = 860, 12
+WIDTH, MARGIN = 920, 12
 PICTURES = {
     "review": ("review.html", "h1", ".card >> nth=3"),
     "verdict": ("results/report.html", "h1", "text=Can it be believed >> xpath=.."),
@@ -43,7 +43,7 @@ def take_pictures(folder: Path) -> None:
             height = max(box["y"] + box["height"] for box in boxes) - y
             shot = page.screenshot(full_page=True, clip={"x": x, "y": y, "width": width, "height": height})
             framed = ImageOps.expand(Image.open(io.BytesIO(shot)).convert("RGB"), MARGIN, "white")
-            small = framed.quantize(128, Image.Quantize.FASTOCTREE)
+            small = framed.quantize(255, Image.Quantize.MAXCOVERAGE)
             small.save(DOCS / "tutorial" / f"{name}.png", optimize=True)
 
 
