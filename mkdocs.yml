@@ -91,6 +91,7 @@ plugins:
             docstring_section_style: list
             filters: ["!^_"]
             heading_level: 3
+            inherited_members: true
             members_order: alphabetical
             merge_init_into_class: true
             separate_signature: true

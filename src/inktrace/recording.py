@@ -35,12 +35,29 @@ class QualityNote:
 class Recording:
     """The samples of one task, in the order that the tablet gave them.
 
-    `t` is seconds from the first sample, as stamped: kinematics repairs repeats and backward steps.
-    `y` grows upward, angles are radians, and pressure is on the device's own scale. A channel that
-    the tablet did not record is None. `start_clock_s` is the device clock at the first sample; it
-    and `source` serve the audit and messages, and no feature may use them. `altitude_name` says what
-    the altitude channel really holds, `lifts_timed` is false where the file does not say how long the
-    pen was lifted, and `quality` lists what the reader mended.
+    Attributes
+    ----------
+    t : array
+        Seconds from the first sample, as stamped: kinematics repairs repeats and backward steps.
+    x, y : array
+        The position, in `length_unit`. `y` grows upward.
+    pen_down : array of bool
+        Whether the pen is on the paper.
+    pressure : array or None
+        On the device's own scale. A channel that the tablet did not record is None.
+    azimuth, altitude : array or None
+        In radians. `altitude_name` says what the altitude channel really holds.
+    length_unit : str
+        "mm", or "device" where no scale is known.
+    pointer : str
+        "pen", "mouse" or "touch".
+    lifts_timed : bool
+        False where the file does not say how long the pen was lifted.
+    start_clock_s : float or None
+        The device clock at the first sample. It and `source` serve the audit and messages, and no feature
+        may use them.
+    quality : tuple of QualityNote
+        What the reader mended.
     """
 
     t: Floats

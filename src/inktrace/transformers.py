@@ -85,6 +85,7 @@ class CohortFeatures(_Features):
     Parameters
     ----------
     cohort : Cohort
+        Whose samples are transformed.
     functions : sequence of callable
         Your own features: each takes a `Recording`, and gives a number or a dict from names to numbers.
 

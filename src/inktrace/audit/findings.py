@@ -67,10 +67,20 @@ class Check:
 
 @dataclass(frozen=True, repr=False)
 class Audit:
-    """The checks, the findings behind them, worst first, and the cohort to use.
+    """What `check` found.
 
-    `excluded` says why a participant of `as_given` is not in `cohort`, and `set_aside` counts the records
-    that are not. `realignment` is the accepted one, whether or not it was applied.
+    Attributes
+    ----------
+    checks : tuple of Check
+        The checklist.
+    findings : tuple of Finding
+        The faults behind it, worst first.
+    cohort, as_given : Cohort
+        The cohort to use, and the one that was audited.
+    excluded : dict of str to str
+        Why a participant of `as_given` is not in `cohort`. `set_aside` counts the records that are not.
+    realignment : Realignment or None
+        The accepted one. `realigned` says whether it was applied.
     """
 
     findings: tuple[Finding, ...]
@@ -86,6 +96,7 @@ class Audit:
         return f"<Audit of {self.as_given.name}: {self._tally()}>"
 
     def to_json(self) -> dict[str, Any]:
+        """What `check --json` prints."""
         return {
             "format": 1,
             "checks": [check.to_json() for check in self.checks],
@@ -107,6 +118,7 @@ class Audit:
         return [mark for mark, applies in applicable.items() if applies]
 
     def summary(self) -> str:
+        """What the command prints."""
         given = self.as_given
         who = counted(len(given), "participant")
         if given.labelled:

@@ -85,6 +85,7 @@ class Cohort(Structure):
         people : pandas.DataFrame
             `participant`, and perhaps `label`, `age` and any other column.
         recordings : iterable of (participant, task, Recording)
+            Each recording, with whose it is and its task.
         **about
             Any other attribute of a cohort, such as `name` or `target`.
 
@@ -162,6 +163,7 @@ class Cohort(Structure):
 
     @property
     def kind(self) -> Literal["recordings", "strokes", "features"]:
+        """What its records are."""
         if self.contents.sources is not None:
             return "recordings"
         return "strokes" if self.contents.strokes is not None else "features"

@@ -35,10 +35,12 @@ class Structure:
 
     @property
     def participants(self) -> list[str]:
+        """Everyone's ID, in the order of `people`."""
         return self.people.index.tolist()
 
     @property
     def labelled(self) -> bool:
+        """Whether it has a target."""
         return "label" in self.people
 
     @cached_property
@@ -48,6 +50,7 @@ class Structure:
 
     @property
     def sample_count(self) -> int:
+        """The number of rows of `samples`."""
         return len(self.people if self.visits is None else self.visits)
 
     @property
@@ -86,6 +89,7 @@ class Structure:
 
     @cached_property
     def tasks(self) -> list[str]:
+        """The names of the tasks that anyone did, sorted."""
         return sorted(self.records["task"].unique(), key=natural_key)
 
     @cached_property
@@ -111,6 +115,7 @@ class Structure:
         Parameters
         ----------
         participants : iterable of str
+            The IDs to keep.
 
         Returns
         -------
@@ -167,6 +172,7 @@ class Structure:
         Parameters
         ----------
         tasks : iterable of str
+            The tasks to keep.
 
         Returns
         -------

@@ -25,6 +25,7 @@ class Target:
     Attributes
     ----------
     kind : {"binary", "classes", "number"}
+        Two classes, several, or a number.
     classes : tuple of str
         The name of each code: a control's (0) and a patient's (1), or several from 0 up. A number has none.
     ordered : bool

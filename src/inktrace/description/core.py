@@ -31,10 +31,13 @@ class Description:
     Attributes
     ----------
     audit : Audit
+        The checks, and what was repaired.
     cohort : Cohort
         Each person once, at the visit that is compared. `measures` are theirs.
     covariates : tuple of str
+        What the tests allow for.
     table_one : Table
+        Every column of the sheet, by group.
     differences, associations, reliability, change : pandas.DataFrame or None
         A row for each task and feature, and in `associations` for each score.
     skipped : dict

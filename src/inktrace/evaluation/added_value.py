@@ -56,6 +56,7 @@ class AddedValue:
     Attributes
     ----------
     covariates : tuple of str
+        The columns that were allowed for.
     notes : tuple of str
         Which covariates could not be used, and who lacks one.
     figures : Figures or None

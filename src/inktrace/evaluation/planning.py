@@ -101,6 +101,7 @@ class StudyPlan:
     curve : dict of int to Predictions
         The held-out predictions, by the number of people trained on.
     aims : Aims
+        The precision, gain, effect size and power that were asked for.
     """
 
     pilot: Results

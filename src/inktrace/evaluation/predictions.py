@@ -31,6 +31,7 @@ class Estimate:
     value : float
         It pools the folds of each repeat, and averages the repeats.
     ci95 : tuple of float
+        Its lower and upper limit.
     fold_mean, fold_sd : float
         The mean and standard deviation over single folds.
     """

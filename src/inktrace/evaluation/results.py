@@ -58,6 +58,7 @@ class Results:
     best_features : pandas.DataFrame or None
         The strongest single features.
     permutation : PermutationTest or None
+        Where `permutations` asked for one.
     study : Study or None
         A study's own tables.
     """

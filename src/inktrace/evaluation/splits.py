@@ -34,6 +34,7 @@ class Split:
     repeat, fold : int
         Metrics pool the folds of a repeat, and average the repeats.
     train, test : tuple of str
+        Participant IDs.
     """
 
     repeat: int
@@ -72,8 +73,11 @@ def stratified_folds(cohort: Cohort, folds: int = 5, repeats: int = 10, seed: in
     Parameters
     ----------
     cohort : Cohort
+        A labelled cohort.
     folds, repeats : int
+        Into how many parts the people are divided, and how often anew.
     seed : int
+        Fixes every random choice.
 
     Returns
     -------
@@ -97,8 +101,11 @@ def balanced_samplings(cohort: Cohort, samplings: int = 10, seed: int = 0) -> li
     Parameters
     ----------
     cohort : Cohort
+        A cohort with classes.
     samplings : int
+        How many splits to draw.
     seed : int
+        Fixes every random choice.
 
     Returns
     -------

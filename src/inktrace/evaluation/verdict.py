@@ -52,6 +52,7 @@ class Verdict:
 
     @property
     def answer(self) -> str:
+        """The tone in words, as under "Can it be believed?"."""
         statuses = [check.status for check in self.checks]
         if self.tone == "careful" and "failed" not in statuses:
             return f"With care: {counted(statuses.count('not checked'), 'check')} could not be made."

@@ -47,6 +47,7 @@ def read(path: PathLike, task: str | None = None, **options: Any) -> Recording:
     Parameters
     ----------
     path : path
+        One recording, in any format that inktrace reads.
     task : str, optional
         Picks one from a file of several, such as `point` or `trial-2`.
     **options

@@ -68,6 +68,7 @@ class WithFeatures(Method):
     method : Method or scikit-learn estimator, default: the method `default`
         What learns from the built-in features and these.
     seed : int
+        Fixes every random choice.
 
     Examples
     --------

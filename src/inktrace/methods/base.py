@@ -89,6 +89,7 @@ class Method(Component, ABC):
         Parameters
         ----------
         cohort : Cohort
+            The people to score, without their labels.
 
         Returns
         -------
@@ -103,6 +104,7 @@ class Method(Component, ABC):
         Parameters
         ----------
         cohort : Cohort
+            The people to score, without their labels.
 
         Returns
         -------

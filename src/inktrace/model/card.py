@@ -156,7 +156,9 @@ class Card(BaseModel):
     Attributes
     ----------
     target : Target
+        What it predicts.
     cross_validation : Performance
+        How well it did on held-out people, in `metrics`.
     checks : dict of str to str, or None
         The status of each of the audit's checks. None in a model of release 0.1.0.
     reference_group : {"controls", "everyone"}

@@ -119,6 +119,7 @@ class Model(Parts):
         Parameters
         ----------
         lacking : iterable of {"hover", "angles", "pressure", "rate", "resolution", "length"}
+            What the other tablet does not give.
 
         Returns
         -------
@@ -231,6 +232,7 @@ def load_model(path: PathLike) -> Model:
     Parameters
     ----------
     path : path
+        A file that `train` or `calibrate` wrote.
 
     Returns
     -------

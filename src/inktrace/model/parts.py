@@ -91,6 +91,7 @@ class Parts:
         Parameters
         ----------
         path : path
+            The file to write.
         """
         write_atomically(path, self.to_bytes(path))
 

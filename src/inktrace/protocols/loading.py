@@ -31,7 +31,18 @@ def protocol_text(name_or_path: PathLike) -> str:
 
 
 def load_protocol(name_or_path: PathLike) -> Protocol:
-    """`spiral`, `darwin` (the 25 tasks of the stroke paper), `clinic`, or a TOML file of the same form."""
+    """Read the tasks that a station presents.
+
+    Parameters
+    ----------
+    name_or_path : str or path
+        `spiral`, `darwin` (the 25 tasks of the stroke paper), `clinic`, or a TOML file of the same form.
+
+    Returns
+    -------
+    Protocol
+        With its `title` and `tasks`.
+    """
     try:
         return Protocol.model_validate(tomllib.loads(protocol_text(name_or_path)))
     except tomllib.TOMLDecodeError as error:

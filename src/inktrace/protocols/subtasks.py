@@ -18,6 +18,17 @@ def split_subtasks(recording: Recording, count: int) -> list[Recording]:
     Marks made one after another are joined, nearest first, until `count` words remain. So a pause
     within a word, the dot of an i and a change of line make no difference. The movement in the air
     before a word belongs to that word, since that is when it is planned.
+
+    Parameters
+    ----------
+    recording : Recording
+        Several words, each finished before the next begins.
+    count : int
+        How many words it holds.
+
+    Returns
+    -------
+    list of Recording
     """
     edges = np.flatnonzero(np.diff(recording.pen_down, prepend=False, append=False))
     starts, ends = edges[::2], edges[1::2]

@@ -29,6 +29,7 @@ def rename(cohort: PathLike, old: str, new: str, *, yes: bool = False) -> None:
     cohort : path
         A folder in the plain layout, such as the station writes.
     old, new : str
+        The code that they have, and the one that they get.
     yes : bool
         Go on although the sheet has a row for `new`. That row then describes the participant.
     """
@@ -53,6 +54,7 @@ def remove(cohort: PathLike, code: str, *, yes: bool = False) -> None:
     cohort : path
         A folder in the plain layout, such as the station writes.
     code : str
+        The participant's code.
     yes : bool
         Without it nothing is deleted, and the error says what would be.
     """

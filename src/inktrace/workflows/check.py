@@ -24,11 +24,13 @@ def check(
     Parameters
     ----------
     cohort : Cohort or path
+        A folder or archive of recordings, or a table of features.
     seed : int
         Fixes the permutation tests.
     jobs : int, optional
         Processes. By default every core, on long jobs.
     progress : bool
+        Whether to show a progress bar.
     **options
         Those of `load_cohort`.
 

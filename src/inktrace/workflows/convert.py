@@ -42,6 +42,7 @@ def convert(
     Parameters
     ----------
     cohort : Cohort or path
+        A folder or archive of recordings, or one recording.
     out : path
         A new or empty folder, or one that holds a conversion of this cohort or an unfinished one. It gets
         `participants.csv`, `cohort.toml` and `<participant>/<task>.csv`. Pictures are copied as they are.

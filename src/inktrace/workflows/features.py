@@ -36,6 +36,7 @@ def features(
     Parameters
     ----------
     path : Cohort, Recording or path
+        One recording, or a cohort.
     out : path, optional
         Where to save the table: .csv or .parquet.
     level : {"recording", "stroke"}

@@ -46,6 +46,7 @@ def fetch(name: str, out: PathLike | None = None, *, url: str | None = None, for
     Parameters
     ----------
     name : {"darwin"}
+        The dataset.
     out : path, optional
         A file or folder to copy the table to.
     url : str, optional

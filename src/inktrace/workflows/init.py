@@ -102,6 +102,7 @@ def init(folder: PathLike, *, force: bool = False, **options: Any) -> Understood
     Parameters
     ----------
     folder : path
+        The folder that holds the cohort's files.
     force : bool
         Whether to replace an existing `cohort.toml`.
     **options

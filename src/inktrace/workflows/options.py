@@ -26,7 +26,35 @@ def _option(
 
 @dataclass(frozen=True, kw_only=True)
 class RunOptions:
-    """How a run is made. Each field is a keyword of those functions, and a flag of their commands."""
+    """How a run is made. Each field is a keyword of those functions, and a flag of their commands.
+
+    Attributes
+    ----------
+    folds, repeats : int
+        The folds of participants, and how often they are drawn anew.
+    seed : int
+        Fixes every random choice.
+    visit : str, optional
+        The one visit to use. By default the first, or each if each has its own label.
+    adjust : list of str, optional
+        What handwriting must add to, or "none". By default age, sex and education.
+    repair : bool
+        False uses the data as given, and marks the result.
+    force : bool
+        Whether to replace files that the command did not write.
+    prevalence : float
+        The share of patients where the model would be used.
+    figures : str, optional
+        "png", "pdf" or "svg", to save each figure too.
+    jobs, scheduler : optional
+        How many processes work, or the address of a Dask scheduler.
+    device : str, optional
+        For networks: "auto", "cpu" or "cuda".
+    backbone, weights, task : str, optional
+        For image methods: the network, a file of its weights, and the drawn task.
+    progress : bool
+        Whether to show a progress bar.
+    """
 
     folds: int = _option(5, "Folds of participants.", "N", min=2)
     repeats: int = _option(10, "How often the folds are drawn anew.", "N", min=1, max=1000)

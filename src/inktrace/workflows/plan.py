@@ -33,9 +33,11 @@ def plan(
     Parameters
     ----------
     cohort : Cohort or path
+        The pilot study.
     out : path, optional
         The folder for the report. Without it, nothing is written.
     method : str, Method or scikit-learn estimator
+        A name such as "default", or an unfitted method or estimator.
     precision : float
         Half the width of the 95% confidence interval that is wanted.
     difference : float

@@ -47,6 +47,7 @@ def plot(
     Parameters
     ----------
     source : path, Cohort or Recording
+        One recording, or a cohort.
     out : path, optional
         Where to save the picture: .png, .svg or .pdf.
     participant : str, optional

@@ -39,7 +39,9 @@ class Prediction:
     Attributes
     ----------
     model : Model
+        The model that scored them.
     scores : Scores
+        What `table` is made from.
     labels : pandas.Series or None
         What was observed in each row, encoded by the model's target.
     validation : Performance or None
@@ -49,6 +51,7 @@ class Prediction:
     in_training : tuple of str
         Those who were found. They are looked for only where there are labels.
     validation_caveats : tuple of str
+        What limits the validation, such as checks that the new cohort failed.
     """
 
     model: Model
@@ -179,6 +182,7 @@ def predict(
     Parameters
     ----------
     model : Model or path
+        What `train` returned or wrote.
     cohort : Cohort or path
         One recording, one person's folder, or a cohort.
     out : path, optional

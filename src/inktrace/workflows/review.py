@@ -31,6 +31,7 @@ class Review:
     Attributes
     ----------
     cohort : Cohort
+        The cohort that is shown.
     table : pandas.DataFrame
         A row for each recording, in the page's order, with `name`, `doubtful`, `doubts` and `notes`.
     """

@@ -39,7 +39,9 @@ def study(
     Parameters
     ----------
     name : {"strokes", "spiral"}
+        Which paper.
     cohort : Cohort or path
+        A folder or archive of recordings, or a table of features.
     out : path, optional
         The folder for the report. Without it, nothing is written.
     quick : bool
@@ -80,6 +82,7 @@ def shorten(
     Parameters
     ----------
     cohort : Cohort or path
+        A folder or archive of recordings, or a table of features.
     out : path, optional
         The folder for the report. Without it, nothing is written.
     time_feature : str, optional

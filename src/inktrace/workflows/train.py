@@ -58,6 +58,7 @@ def train(
     out : path, optional
         The model's file. Without it, nothing is written.
     method : str, Method or scikit-learn estimator
+        A name such as "default", or an unfitted method or estimator.
     sensitivity : float, optional
         For two classes: the threshold is the highest that finds this share of the patients out of fold.
         By default it is 0.5.
