@@ -142,6 +142,18 @@ def test_follow_ups_do_not_leak_into_a_study_of_who_will_convert(tmp_path):
     assert "first visit" in first.summary()
 
 
+def test_the_first_screen_counts_those_who_enter_a_class_only_at_a_follow_up(tmp_path):
+    labels = [["HC"] * 3] * 12 + [["AD"] * 3] * 12 + [["MCI", "AD", "AD"], ["MCI", "MCI", "AD"]]
+    table = follow_ups(tmp_path / "t.csv", labels, np.array(labels) == "AD")
+    results = inktrace.evaluate(table, positive="AD", negative="HC", repeats=1, jobs=1)
+    assert results.predictions["visit"].value_counts().to_dict() == {
+        "baseline": 24,
+        "6-months": 1,
+        "12-months": 1,
+    }
+    assert "For 2 participants, the first usable visit is a follow-up." in results.visits_used
+
+
 def test_with_a_label_for_each_visit_each_is_a_sample_and_a_person_stays_in_one_fold(cli, tmp_path):
     labels = (np.arange(60)[:, None] % 4 + np.arange(3) >= 3).astype(int)
     rows, results = run(cli, follow_ups(tmp_path / "t.csv", labels, 1.5 * labels), tmp_path / "out")

@@ -57,7 +57,7 @@ def samples_to_learn(cohort: Cohort, visit: str | None = None) -> Cohort:
         notes = [
             "Each person has one label, so only their first visit is used, and "
             f"{cohort.sample_count - len(cohort):,} later ones are not. Choose another with --visit NAME.",
-            *note("These people's first visit is not the study's first", _late_starters(chosen, cohort)),
+            *note("These people's first visit is not the study's first", late_starters(chosen, cohort)),
         ]
     notes = [line for line in notes if line not in cohort.notes]
     for line in notes:
@@ -65,7 +65,7 @@ def samples_to_learn(cohort: Cohort, visit: str | None = None) -> Cohort:
     return replace(chosen, notes=(*cohort.notes, *notes))
 
 
-def _late_starters(first: Cohort, whole: Cohort) -> list[str]:
+def late_starters(first: Cohort, whole: Cohort) -> list[str]:
     """Those who began with a visit that others had as a follow-up, or that its name puts after theirs."""
     names, later = first.samples["visit"], whole.samples[whole.samples["participant"].duplicated()]["visit"]
     usual = names.value_counts().index[0]

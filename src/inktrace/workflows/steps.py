@@ -11,7 +11,7 @@ from inktrace.audit.findings import counted
 from inktrace.cohort import Cohort
 from inktrace.cohort.contents import Measure
 from inktrace.cohort.covariates import covariates_of
-from inktrace.cohort.selection import samples_to_learn
+from inktrace.cohort.selection import late_starters, samples_to_learn
 from inktrace.compute.store import FitStore
 from inktrace.compute.threads import one_thread
 from inktrace.errors import InktraceError, UsageError, listing
@@ -79,7 +79,10 @@ def visits_used(loaded: Cohort, chosen: Cohort, run: RunOptions) -> str:
         return ""
     which = f"the visit '{run.visit}'" if run.visit else "each person's first visit"
     others = counted(loaded.sample_count - chosen.sample_count, "other visit")
-    return f"Only {which} is used, and {others} left out."
+    text = f"Only {which} is used, and {others} left out."
+    if not run.visit and (late := late_starters(chosen, loaded)):
+        text += f" For {counted(len(late), 'participant')}, the first usable visit is a follow-up."
+    return text
 
 
 def claim_results(
