@@ -11,12 +11,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
-from inktrace.cohort import Cohort
+from inktrace.cohort import Cohort, Target
 from inktrace.compute import Runner
 from inktrace.compute.store import FitStore
 from inktrace.errors import InktraceError
 from inktrace.evaluation import cross_validate, importance, stratified_folds
 from inktrace.methods.base import Method
+from inktrace.methods.default import Default
 from inktrace.registry import as_method
 
 HERE = Runner(jobs=1)
@@ -101,6 +102,24 @@ def test_a_scikit_learn_classifier_gives_what_it_gives_by_hand():
         by_hand.predict_proba(test.feature_values())[:, 1]
     )
     assert run(table_cohort(effect=3), LinearSVC()).metrics("m")["auc"].value > 0.85
+
+
+@pytest.mark.parametrize("labels", [np.arange(45) % 2, np.arange(45) % 3, np.arange(45) * 0.7])
+def test_the_defaults_quick_importance_is_what_scoring_each_changed_cohort_gives(labels):
+    class Slow(Default):
+        pass
+
+    whole = table_cohort(45, columns=6)
+    values = whole.feature_values().mask(np.random.default_rng(0).random(whole.feature_values().shape) < 0.1)
+    target = {2: Target(), 3: Target.of_classes(("a", "b", "c"))}.get(len(set(labels)), Target.of_number("y"))
+    cohort = Cohort.from_features(whole.people.assign(label=labels), whole.records, values, target=target)
+    cohort = cohort.keep_records((cohort.owners < 43) | (cohort.records["task"] == "t1"))
+    train, test = cohort.subset(cohort.participants[:30]), cohort.subset(cohort.participants[30:])
+    quick, slow = (importance.probe(kind().fit(train), test) for kind in (Default, Slow))
+    for what in ("task", "features"):
+        assert list(quick[what]) == list(slow[what]) != []
+        np.testing.assert_allclose(list(quick[what].values()), list(slow[what].values()), atol=1e-9)
+    assert np.isnan(quick["task"]["t1"][-1]).all()
 
 
 def test_importance_finds_the_one_task_and_feature_that_carry_the_signal():

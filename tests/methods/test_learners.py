@@ -79,8 +79,9 @@ def test_the_forest_weighs_classes_alike_when_everyone_starts_as_a_control():
     assert Forest(50).fit(np.ones((600, 1)), labels, owners).predict(np.ones((1, 1))) == pytest.approx(0.5)
 
 
-def test_the_profile_kernel_is_its_definition():
-    scores = np.random.default_rng(0).normal(size=(3, 4, 9)).astype(np.float32)
+@pytest.mark.parametrize(("tasks", "people"), [(1, 9), (4, 9), (5, 16), (13, 37), (33, 20)])
+def test_the_profile_kernel_is_its_definition(tasks, people):
+    scores = np.random.default_rng(0).normal(size=(3, tasks, people)).astype(np.float32)
 
     def laplace(values):
         each = [
@@ -90,7 +91,9 @@ def test_the_profile_kernel_is_its_definition():
 
     squashed = np.tanh(0.8 * scores)
     expected = 0.6 * laplace(squashed) + 0.4 * laplace(np.sort(squashed, axis=1))
-    assert similarity.profile(scores, scores) == pytest.approx(expected, abs=1e-5)
+    profiles = similarity.Profiles(scores)
+    assert profiles.of(scores, np.arange(3)) / 3 == pytest.approx(expected, abs=2e-6)
+    assert profiles.of_landmarks() / 3 == pytest.approx(expected, abs=2e-6)
 
 
 def test_normal_scores_follow_ranks_whatever_the_outliers():

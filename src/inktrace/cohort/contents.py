@@ -93,7 +93,7 @@ class Contents:
                 )
                 unfit = [kind for kind in (False, True) if version_for(measure, kind) is None]
                 values.update(dict.fromkeys(np.array(records, int)[np.isin(kinds, unfit)].tolist()))
-        wanted = tuple(m for m, values in known.items() if any(record not in values for record in records))
+        wanted = tuple(m for m, values in known.items() if not all(map(values.__contains__, records)))
         if not wanted:
             return
         todo = [(r, self.sources[r]) for r in records if any(r not in known[m] for m in wanted)]
@@ -156,7 +156,8 @@ class Contents:
 
     def _table(self, records: Ints, names: Sequence[str]) -> pd.DataFrame:
         rows = self._measured(records, recording_values)
-        values = np.array([row[: len(names)] for row in rows]).reshape(-1, len(names))
+        rows = [row[: len(names)] for row in rows] if self.figures else rows
+        values = np.concatenate([np.empty(0), *rows]).reshape(-1, len(names))
         return pd.DataFrame(values, records, list(names), copy=False)
 
     def strokes_of(self, records: Ints, segmentation: str) -> pd.DataFrame:

@@ -197,13 +197,15 @@ class Cohort(Structure):
 
         def build() -> Cohort:
             shown = [*(["label"] if labelled else []), *covariates, PERSON]
-            return replace(
+            seen = replace(
                 self,
                 people=self.people.filter(shown),
                 visits=None if self.visits is None else self.visits.filter([*SAMPLE_KEY, "in_order", *shown]),
                 records=self.records.set_axis(pd.RangeIndex(len(self.records), name="record")),
                 _keys=self.record_keys,
             )
+            vars(seen)["owners"] = self.owners
+            return seen
 
         return self.memo(("for a method", *covariates, labelled), build)
 

@@ -15,8 +15,10 @@ from inktrace.cohort.measures import recording_values
 from inktrace.evaluation.metrics import Scoring
 from inktrace.evaluation.splits import Split
 from inktrace.methods.base import Method
+from inktrace.methods.default import Default
 from inktrace.methods.layout import feature_cube, side_by_side
 from inktrace.methods.running import scores_of
+from inktrace.recording import Floats
 from inktrace.statistics.ranks import column_aucs, column_spearman
 
 _MOST_PEOPLE = 60
@@ -52,26 +54,43 @@ def probe(fitted: Method, test: Cohort) -> dict[str, Any]:
     """A fitted method's scores with each task left out, and with each kind of feature permuted."""
     test = test.subset(test.participants[:: 1 + (len(test) - 1) // _MOST_PEOPLE])
 
-    def scores(cohort: Cohort) -> list[Any]:
-        return scores_of(fitted, cohort, test.target).tolist()
+    tasks = test.tasks if len(test.tasks) > 1 else []
+    groups: dict[str, list[str]] = {}
+    if fitted.measures(test) == (recording_values,) and len(test.records):
+        table, mixed = test.feature_values(), _permuted(test, fitted.seed)
+        groups = feature_groups(list(table.columns))
 
-    tasks = test.records["task"]
-    found: dict[str, Any] = {"labels": test.labels.tolist(), "whole": scores(test), "features": {}}
-    found["task"] = {t: scores(test.keep_records(tasks != t)) for t in test.tasks if len(test.tasks) > 1}
-    if fitted.measures(test) == (recording_values,) and len(tasks):
-        table, codes = test.feature_values(), pd.factorize(tasks)[0]
-        # Within each task, every record takes the values of the next one in a random ring.
-        order = np.lexsort((np.random.default_rng(fitted.seed).random(len(tasks)), codes))
-        donors = np.empty(len(order), int)
-        for ring in np.split(order, np.flatnonzero(np.diff(codes[order])) + 1):
-            donors[ring] = np.roll(ring, 1)
-        values = table.to_numpy()
-        for kind, names in feature_groups(list(table.columns)).items():
-            mixed = np.where(table.columns.isin(names), values[donors], values)
-            found["features"][kind] = scores(
-                test.with_feature_values(pd.DataFrame(mixed, columns=table.columns))
+    def scores(cohort: Cohort) -> Floats:
+        return scores_of(fitted, cohort, test.target)
+
+    if groups and type(fitted) is Default:
+        without, permuted = fitted.perturbed(test, test.with_feature_values(mixed), groups.values())
+    else:
+        without = [scores(test.keep_records(test.records["task"] != task)) for task in tasks]
+        permuted = [
+            scores(
+                test.with_feature_values(
+                    table.mask(np.tile(table.columns.isin(names), (len(table), 1)), mixed)
+                )
             )
-    return found
+            for names in groups.values()
+        ]
+    return {
+        "labels": test.labels.tolist(),
+        "whole": scores(test).tolist(),
+        "task": {task: each.tolist() for task, each in zip(tasks, without, strict=True)},
+        "features": {kind: each.tolist() for kind, each in zip(groups, permuted, strict=True)},
+    }
+
+
+def _permuted(cohort: Cohort, seed: int) -> pd.DataFrame:
+    """Within each task, every record takes the values of the next one in a random ring."""
+    table, codes = cohort.feature_values(), pd.factorize(cohort.records["task"])[0]
+    order = np.lexsort((np.random.default_rng(seed).random(len(codes)), codes))
+    donors = np.empty(len(order), int)
+    for ring in np.split(order, np.flatnonzero(np.diff(codes[order])) + 1):
+        donors[ring] = np.roll(ring, 1)
+    return table.take(donors).set_axis(table.index)
 
 
 def importances(probes: Sequence[dict[str, Any]], what: str, scoring: Scoring) -> pd.Series:

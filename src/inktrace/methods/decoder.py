@@ -52,4 +52,7 @@ class Decoder(Method):
 
     def predict(self, cohort: Cohort) -> Floats:
         scores = self._scores(cohort)
-        return np.clip(scores, *self.range_) if self.kind == "number" else called(scores)
+        return self._bounded(scores) if self.kind == "number" else called(scores)
+
+    def _bounded(self, scores: Floats) -> Floats:
+        return np.clip(scores, *self.range_) if self.kind == "number" else scores

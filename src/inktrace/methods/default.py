@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -60,6 +61,22 @@ class Default(Decoder):
 
     def _scores(self, cohort: Cohort) -> Floats:
         return predicted(self.kind, self.learner_.decide(self._cube(cohort)))
+
+    def perturbed(
+        self, cohort: Cohort, mixed: Cohort, groups: Iterable[Sequence[str]]
+    ) -> tuple[list[Floats], list[Floats]]:
+        """The scores without each of the cohort's tasks, and with each group of features as in `mixed`.
+
+        They are what scoring each such cohort would give, in a fraction of the time.
+        """
+        cube, places = self._cube(cohort), pd.Index(self.features_)
+        tasks = pd.Index(self.tasks_).get_indexer(cohort.tasks) if len(cohort.tasks) > 1 else []
+        decisions = (
+            self.learner_.without_tasks(cube, tasks),
+            self.learner_.with_replaced(cube, self._cube(mixed), [places.get_indexer(g) for g in groups]),
+        )
+        without, replaced = ([self._bounded(predicted(self.kind, d)) for d in each] for each in decisions)
+        return without, replaced
 
     @property
     def held_out_(self) -> Floats:

@@ -31,8 +31,14 @@ def task_cube(cohort: Cohort, table: pd.DataFrame, tasks: Sequence[str], names: 
     if np.bincount(cells, minlength=1).max() > 1:
         means = pd.DataFrame(values).groupby(cells).mean()
         cells, values = means.index.to_numpy(), means.to_numpy()
-    cube = np.full((len(tasks) * count, len(names)), np.nan)
-    cube[cells] = values
+    rows = np.full(len(tasks) * count, -1)
+    rows[cells] = np.arange(len(cells))
+    cube = (
+        values.take(rows, axis=0).astype(float, copy=False)
+        if len(cells)
+        else np.empty((len(rows), len(names)))
+    )
+    cube[rows < 0] = np.nan
     return cube.reshape(len(tasks), count, len(names))
 
 

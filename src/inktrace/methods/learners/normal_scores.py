@@ -11,7 +11,7 @@ from numba import njit
 
 from inktrace.methods.base import Component
 from inktrace.methods.learners import Labels
-from inktrace.recording import Floats
+from inktrace.recording import Floats, Ints
 
 _KNOTS = 32
 _LEAST_KNOWN = 0.3
@@ -28,60 +28,65 @@ class NormalScores(Component):
         normal = NormalDist()
         self.levels_ = np.linspace(-1, 1, _KNOTS) * normal.inv_cdf(1 - 0.5 / (len(labels) + 1))
         shares = np.array([normal.cdf(level) for level in self.levels_])
-        self.knots_ = np.stack(
-            [_knots(np.sort(np.ascontiguousarray(task.T), axis=1), shares) for task in cube]
-        )
-        known = np.min([(~np.isnan(cube[:, labels == label])).mean(axis=1) for label in set(labels)], axis=0)
-        self.knots_[(known < _LEAST_KNOWN) | (self.knots_[..., 0] == self.knots_[..., -1])] = np.nan
+        self.knots_ = np.empty((len(cube), cube.shape[2], _KNOTS))
+        members = (labels == np.unique(labels)[:, None]).astype(np.float32)
+        for task, knots in zip(cube, self.knots_, strict=True):
+            ordered = np.array(task.T, float, order="C")
+            known = (members @ ~np.isnan(ordered).T).astype(float) / members.sum(axis=1, keepdims=True)
+            ordered.sort(axis=1)
+            _set_knots(ordered, shares, knots)
+            knots[(known.min(axis=0) < _LEAST_KNOWN) | (knots[:, 0] == knots[:, -1])] = np.nan
         return self
 
-    def transform(self, cube: Floats) -> np.ndarray:
-        """`[feature, task, sample]` in single precision."""
+    def transform(self, cube: Floats, features: Ints | None = None) -> np.ndarray:
+        """`[feature, task, sample]` in single precision, for these features or for all."""
         if self.knots_.shape != (cube.shape[0], cube.shape[2], _KNOTS) or self.levels_.shape != (_KNOTS,):
             raise ValueError("the scores were fitted on other tasks or features")
-        return _scores(cube, self.knots_, self.levels_)
+        features = np.arange(cube.shape[2])[slice(None) if features is None else features]
+        scores = np.empty((len(features), *cube.shape[:2]), np.float32)
+        _set_scores(np.ascontiguousarray(cube, float), features, self.knots_, self.levels_, scores)
+        return scores
 
 
-@njit(cache=True)
-def _knots(ordered: Floats, shares: Floats) -> Floats:
-    knots = np.full((len(ordered), _KNOTS), np.nan)
-    for feature, values in enumerate(ordered):
-        known = len(values)
-        while known and np.isnan(values[known - 1]):
+@njit(cache=True, nogil=True)
+def _set_knots(ordered: Floats, shares: Floats, knots: Floats) -> None:
+    for feature in range(len(ordered)):
+        values, known = ordered[feature], ordered.shape[1]
+        while known > 1 and np.isnan(values[known - 1]):
             known -= 1
-        for k in range(_KNOTS if known else 0):
+        for k in range(_KNOTS):
             position = min(max(shares[k] * known - 0.5, 0.0), known - 1.0)
             low = int(position)
-            knots[feature, k] = values[low] + (position - low) * (
-                values[min(low + 1, known - 1)] - values[low]
-            )
-    return knots
+            high = min(low + 1, known - 1)
+            knots[feature, k] = values[low] + (position - low) * (values[high] - values[low])
 
 
-@njit(cache=True, error_model="numpy")
-def _scores(cube: Floats, knots: Floats, levels: Floats) -> np.ndarray:
+@njit(cache=True, nogil=True, error_model="numpy")
+def _set_scores(cube: Floats, features: Ints, knots: Floats, levels: Floats, scores: np.ndarray) -> None:
     """Linear between knots, level beyond them, and the middle level for a value that several knots share."""
-    tasks, people, features = cube.shape
-    out = np.full((features, tasks, people), np.nan, np.float32)
+    tasks, people, _ = cube.shape
+    values, above, tied = np.empty(people), np.empty(people, np.uint64), np.empty(_KNOTS)
+    slopes = np.zeros(_KNOTS)
     for task in range(tasks):
-        for feature in range(features):
-            at = knots[task, feature]
-            if np.isnan(at[0]):
-                continue
-            for person in range(people):
-                value = cube[task, person, feature]
-                if np.isnan(value):
-                    continue
-                value, below, through = min(max(value, at[0]), at[_KNOTS - 1]), 0, 0
-                for k in range(_KNOTS):
-                    below += at[k] < value
-                    through += at[k] <= value
-                if through > below:
-                    score = (levels[below] + levels[through - 1]) / 2
-                else:
-                    low, high = max(below - 1, 0), min(below, _KNOTS - 1)
-                    score = levels[low] + (levels[high] - levels[low]) * (value - at[low]) / (
-                        at[high] - at[low]
-                    )
-                out[feature, task, person] = score
-    return out
+        for place in range(len(features)):
+            column, at, out = (
+                cube[task, :, features[place]],
+                knots[task, features[place]],
+                scores[place, task],
+            )
+            tied[-1] = through = levels[-1]
+            for k in range(_KNOTS - 1, 0, -1):
+                through = through if at[k - 1] == at[k] else levels[k - 1]
+                tied[k - 1] = (levels[k - 1] + through) / 2
+            for k in range(1, _KNOTS):
+                slopes[k] = (levels[k] - levels[k - 1]) / (at[k] - at[k - 1])
+            for n in range(people):
+                values[n] = at[0] if column[n] < at[0] else at[-1] if column[n] > at[-1] else column[n]
+            for n in range(people):
+                lower = 0
+                for k in range(_KNOTS - 1):
+                    lower += at[k] < values[n]
+                above[n] = lower
+            for n in range(people):
+                short = at[above[n]] - values[n]
+                out[n] = tied[above[n]] if short == 0 else levels[above[n]] - slopes[above[n]] * short

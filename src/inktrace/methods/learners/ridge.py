@@ -30,15 +30,10 @@ class Path(NamedTuple):
 
 def ridge_path(inputs: Floats, truth: Truth, basis: Floats | None = None) -> Path:
     """Ridge regression on the columns of `inputs @ basis`, with its weights given for `inputs`."""
-    weights, responses, centre = truth.weights, truth.responses, truth.mean(inputs)
+    centre = truth.mean(inputs)
     mapped = inputs - centre if basis is None else (inputs - centre) @ basis
-    spreads, axes = np.linalg.eigh((mapped.T * weights) @ mapped)
-    mapped = mapped @ axes
-    shrink = 1 / (spreads + np.array(PENALTIES)[:, None])
-    coefficients = shrink[..., None] * ((mapped.T * weights) @ responses)
-    left_out = responses - _left_out_errors(responses - mapped @ coefficients, mapped, shrink, truth)
-    on_inputs = (axes if basis is None else basis @ axes) @ coefficients
-    return Path(on_inputs, -centre @ on_inputs, left_out)
+    spreads, axes = np.linalg.eigh((mapped.T * truth.weights) @ mapped)
+    return _path(mapped @ axes, spreads, axes if basis is None else basis @ axes, centre, truth)
 
 
 def kernel_path(kernel: Floats, landmarks: np.ndarray, truth: Truth) -> Path:
@@ -46,9 +41,28 @@ def kernel_path(kernel: Floats, landmarks: np.ndarray, truth: Truth) -> Path:
 
     With every row a landmark it is exact; with fewer, it is the Nyström approximation.
     """
-    values, vectors = np.linalg.eigh(kernel[landmarks])
-    kept = values > 1e-7 * max(values[-1], 1e-12)
-    return ridge_path(kernel, truth, vectors[:, kept] / np.sqrt(values[kept]))
+    if not np.array_equal(landmarks, np.arange(len(kernel))):
+        values, vectors = _largest(kernel[landmarks])
+        return ridge_path(kernel, truth, vectors / np.sqrt(values))
+    centre, roots = truth.mean(kernel), np.sqrt(truth.weights)[:, None]
+    spreads, axes = _largest(roots * (kernel - centre - centre[:, None] + truth.mean(centre)) * roots.T)
+    return _path(axes * np.sqrt(spreads) / roots, spreads, axes * roots / np.sqrt(spreads), centre, truth)
+
+
+def _largest(matrix: Floats) -> tuple[Floats, Floats]:
+    """The eigenvalues that are more than rounding, and their vectors."""
+    values, vectors = np.linalg.eigh(matrix)
+    kept = values > 1e-7 * max(values[-1], 1e-5)
+    return values[kept], vectors[:, kept]
+
+
+def _path(mapped: Floats, spreads: Floats, axes: Floats, centre: Floats, truth: Truth) -> Path:
+    """From `mapped = (inputs - centre) @ axes`, whose columns are uncorrelated and have these spreads."""
+    responses, shrink = truth.responses, 1 / (spreads + np.array(PENALTIES)[:, None])
+    coefficients = shrink[..., None] * ((mapped.T * truth.weights) @ responses)
+    left_out = responses - _left_out_errors(responses - mapped @ coefficients, mapped, shrink, truth)
+    on_inputs = axes @ coefficients
+    return Path(on_inputs, -centre @ on_inputs, left_out)
 
 
 def _left_out_errors(errors: Floats, mapped: Floats, shrink: Floats, truth: Truth) -> Floats:
