@@ -14,19 +14,24 @@ nav:
   - How to:
       - Bring your data:
           - Folders and options: data.md
+          - Labels and visits: labels.md
+          - File formats: formats.md
           - Scans and photographs: pictures.md
           - Several tablets: devices.md
       - Check it:
           - The audit: audit.md
           - Review the recordings: review.md
+          - Realign a table: realign.md
       - Analyse it:
           - Evaluate, and read the report: report.md
           - Describe a cohort: describe.md
           - Train and predict: models.md
+          - A participant's page: participant.md
           - Plan a study: plan.md
           - Simulate a study: simulation.md
       - Record it:
           - The station: station.md
+          - Protocols: protocols.md
           - Clocks and trails: clinic.md
       - Go further:
           - Use Python: api.md
@@ -43,6 +48,7 @@ nav:
       - Changelog: changelog.md
   - Evidence:
       - Results on real cohorts: results.md
+      - Validation: validation.md
       - The DARWIN table: darwin.md
       - The stroke paper: stroke-paper.md
       - The spiral paper: spiral-paper.md

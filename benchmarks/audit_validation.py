@@ -1,4 +1,4 @@
-"""The figures of docs/audit.md and docs/darwin.md. Run it as `python benchmarks/audit_validation.py`."""
+"""The figures of docs/validation.md and docs/darwin.md. Run it as `python benchmarks/audit_validation.py`."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Models on other tablets, and studies at two sites. It prints the tables of docs/devices.md.
+"""Models on other tablets, and studies at two sites. It prints their tables in docs/validation.md.
 
     python benchmarks/devices.py [uci] [dysgraphia] [sites] [--repeats N] [--seed S]
 

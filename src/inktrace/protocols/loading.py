@@ -54,5 +54,5 @@ def load_protocol(name_or_path: PathLike) -> Protocol:
             for fault in error.errors()
             if fault["type"] != "too_short" or error.error_count() == 1
         ]
-        remedy = "Correct these entries; docs/station.md lists every key."
+        remedy = "Correct these entries; docs/protocols.md lists every key."
         raise InktraceError(listing(f"{name_or_path}: is not a usable protocol:", faults, remedy)) from None
