@@ -5,7 +5,8 @@ from planted import noise, shifted, stroke_cohort
 from inktrace.cohort import Cohort
 from inktrace.errors import InktraceError
 from inktrace.registry import method
-from inktrace.report.strokes_attention import attention_picture, task_weights_picture
+from inktrace.report.evaluation_figures import task_weights
+from inktrace.report.strokes_attention import attention_picture
 from inktrace.statistics.ranks import auc
 from inktrace.workflows.simulate import simulated_cohort
 
@@ -81,8 +82,8 @@ def test_the_pictures_show_the_weights(convert, panels):
         sorted(expected)[::-1]
     )
     assert len(picture.figure.axes) == panels
-    overview = task_weights_picture([model.details()])
-    assert sum(bar.get_width() for bar in overview.figure.axes[0].patches) == pytest.approx(1)
+    overview = task_weights([model.details()], {})
+    assert sum(row.value for row in overview.rows) == pytest.approx(1)
     assert picture.render(dpi=30)[:4] == overview.render(dpi=30)[:4] == b"\x89PNG"
     with pytest.raises(InktraceError, match="nobody has no record"):
         attention_picture(explanation, cohort, "nobody")

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from inktrace.cohort import Cohort, Target
-from inktrace.description.sheet import amount, class_titles
+from inktrace.description.sheet import class_titles
 from inktrace.errors import joined
 from inktrace.evaluation.importance import feature_groups
 from inktrace.evaluation.plain_names import everyday_features, feature_title, feature_unit, task_titles
+from inktrace.evaluation.wording import amount
 
 PARTS = {
     "differences": "Differences",

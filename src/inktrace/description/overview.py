@@ -7,7 +7,7 @@ import pandas as pd
 
 from inktrace.description.findings import LEVEL, kinds_of
 from inktrace.description.follow_up import Timeline
-from inktrace.evaluation.plain_names import feature_title
+from inktrace.evaluation.plain_names import kind_title
 from inktrace.recording import Floats
 
 MOST_TASKS = 60
@@ -17,7 +17,7 @@ def sizes_by_kind(table: pd.DataFrame) -> pd.DataFrame:
     """For each task and kind of measure, the largest size of an effect with q under 0.05, or else 0."""
     sizes = table.get("adjusted_effect", table["effect"]).abs().where(table["q_value"] < LEVEL, 0)
     cells = sizes.where(table["q_value"].notna()).groupby([table["task"], kinds_of(table)], sort=False)
-    return cells.max().unstack().reindex(table["task"].unique()).rename(columns=feature_title)
+    return cells.max().unstack().reindex(table["task"].unique()).rename(columns=kind_title)
 
 
 def medians_over_time(values: Floats, timeline: Timeline, groups: np.ndarray) -> pd.DataFrame:

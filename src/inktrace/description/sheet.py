@@ -12,6 +12,7 @@ from inktrace.cohort import Cohort, Target
 from inktrace.cohort.covariates import column_values
 from inktrace.cohort.roles import ACQUISITION, DIAGNOSIS, role_of
 from inktrace.evaluation.tables import Cell, Table
+from inktrace.evaluation.wording import amount
 from inktrace.statistics.balance import compare_counts, compare_numbers
 
 _FIRST = ("age", "education", "sex", "work", "site")
@@ -112,11 +113,6 @@ def table_one(cohort: Cohort, name: str = "table-1") -> Table:
 def p_cell(p_value: float) -> Cell:
     text = "" if np.isnan(p_value) else "<0.001" if p_value < 0.001 else f"{p_value:.3f}"
     return Cell(text, {"": p_value})
-
-
-def amount(value: float) -> str:
-    """Three significant digits, without an exponent for anything of a usual size."""
-    return f"{value:z,.0f}" if 100 <= abs(value) < 1e9 else f"{value:z.3g}"
 
 
 def _caption(cohort: Cohort, has_variables: bool, free_text: list[str]) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from functools import lru_cache
 
 from inktrace.cohort import Cohort
@@ -14,11 +15,11 @@ _DARWIN = {
     "paper_time": "Time on paper",
     "total_time": "Time taken",
     "disp_index": "Share of the sheet covered",
-    "gmrt_in_air": "GMRT index in the air",
-    "gmrt_on_paper": "GMRT index on paper",
-    "mean_gmrt": "Mean GMRT index",
-    "max_x_extension": "Reach along x",
-    "max_y_extension": "Reach along y",
+    "gmrt_in_air": "Tremor index in the air",
+    "gmrt_on_paper": "Tremor index on paper",
+    "mean_gmrt": "Average tremor index",
+    "max_x_extension": "Horizontal reach",
+    "max_y_extension": "Vertical reach",
     "mean_acc_in_air": "Acceleration in the air",
     "mean_acc_on_paper": "Acceleration on paper",
     "mean_jerk_in_air": "Jerkiness in the air",
@@ -28,6 +29,20 @@ _DARWIN = {
     "num_of_pendown": "Number of separate lines",
     "pressure_mean": "Pen pressure",
     "pressure_var": "Variability of pen pressure",
+}
+_KIND_TITLES = {
+    "spiral shape": "Shape of the spiral",
+    "clock": "The clock's face, hands and timing",
+    "trail": "The trail's errors and timing",
+    "pressure": "Pen pressure",
+    "pen angles": "How the pen is held",
+    "tremor spectrum": "Tremor and rhythm",
+    "jerk": "Jerkiness",
+    "acceleration": "Speeding up and slowing down",
+    "speed": "Speed of the pen",
+    "size": "Size and spacing",
+    "counts and rates": "Number of strokes and turns",
+    "shape and other": "Shape of the strokes, and the rest",
 }
 _REWORDINGS = {
     r"^(on paper|in air) (.*)": r"\2 \1",
@@ -80,6 +95,25 @@ def feature_title(name: str) -> str:
     for pattern, replacement in _REWORDINGS.items():
         words = re.sub(pattern, replacement, words)
     return words[0].upper() + words[1:]
+
+
+def feature_label(name: str) -> str:
+    """The everyday words and then the real name, by which a reader finds it in the files."""
+    return name if (title := feature_title(name)) == name else f"{title} [{name}]"
+
+
+def kind_title(kind: str) -> str:
+    """For a kind of `importance.feature_groups`, which may be a single feature."""
+    words = _KIND_TITLES.get(kind) or feature_title(kind).replace("_", " ")
+    return words[:1].upper() + words[1:]
+
+
+def task_label(task: str, titles: Mapping[str, str]) -> str:
+    """A task's title, with its number or its name unless the title already says that."""
+    title = titles.get(task, task)
+    if title.casefold() in (task.casefold(), f"task {task}"):
+        return title
+    return f"{task}. {title}" if task.isdigit() else f"{title} [{task}]"
 
 
 def everyday_features(cohort: Cohort) -> list[str]:

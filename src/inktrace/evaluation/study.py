@@ -13,7 +13,8 @@ from inktrace.evaluation.tables import Table
 class Study:
     """`headline` names the few methods of `evaluation` that lead the report; the first gets the verdict.
 
-    It is fixed before the run, never picked by its test results.
+    It is fixed before the run, never picked by its test results. `cautions` and then `summary`, whose first
+    sentence is its answer, open the first screen.
     """
 
     title: str
@@ -21,6 +22,8 @@ class Study:
     headline: tuple[str, ...]
     tables: tuple[Table, ...]
     notes: tuple[str, ...] = ()
+    summary: tuple[str, ...] = ()
+    cautions: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         return f"<Study: {self.title}; tables {some_of([table.name for table in self.tables], 20)}>"

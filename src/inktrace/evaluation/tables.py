@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +17,12 @@ class Cell:
     """`text` is for pages. `numbers` are for files, each under its column's name and its own suffix."""
 
     text: str
-    numbers: dict[str, float]
+    numbers: Mapping[str, float | str]
+
+    @classmethod
+    def named(cls, title: str, name: str) -> Cell:
+        """A task or a feature: everyday words on a page, and its real name in a file."""
+        return cls(title, {"": name})
 
     @classmethod
     def with_interval(cls, text: str, value: float, ci95: tuple[float, float]) -> Cell:
@@ -62,6 +68,7 @@ class Table:
         for name, column in self.cells.reset_index(drop=True).items():
             if any(isinstance(cell, Cell) for cell in column):
                 numbers = [cell.numbers if isinstance(cell, Cell) else {} for cell in column]
-                column = pd.DataFrame(numbers, dtype=float).add_prefix(str(name))
+                column = pd.DataFrame(numbers).add_prefix(str(name))
+                column = column.astype(dict.fromkeys(column.select_dtypes("number"), float))
             parts.append(column)
         return pd.concat(parts, axis="columns")

@@ -1,4 +1,4 @@
-"""How numbers are written, the same way everywhere."""
+"""How numbers are written, the same way everywhere, and never as a negative zero."""
 
 from __future__ import annotations
 
@@ -18,11 +18,11 @@ def number(metric: str, value: float) -> str:
     return f"{value:z.3f}" if metric.startswith(_UNITLESS) else f"{100 * value:z.1f}%"
 
 
-def span(metric: str, ci95: tuple[float, float]) -> str:
+def span(metric: str, ci95: tuple[float, float], finer: int = 0) -> str:
     def end(value: float) -> str:
         if metric in _IN_UNITS:
             return _significant(value, 3)
-        return f"{value:z.2f}" if metric.startswith(_UNITLESS) else f"{100 * value:z.0f}"
+        return f"{value:z.{2 + finer}f}" if metric.startswith(_UNITLESS) else f"{100 * value:z.{finer}f}"
 
     return " to ".join(map(end, ci95))
 
@@ -34,8 +34,20 @@ def with_interval(metric: str, estimate: Estimate) -> str:
 
 
 def signed(metric: str, value: float, ci95: tuple[float, float]) -> str:
-    """A difference, with its sign and its interval."""
-    return f"{'+' * (value > 0)}{number(metric, value)} ({span(metric, ci95)})"
+    """A difference, with its sign and its interval. An end near zero gets the digits that show its side."""
+    spans = [span(metric, ci95, finer) for finer in range(3)]
+    sided = (text for text in spans if all(map(_is_not_zero, text.split(" to "))))
+    shown = number(metric, value)
+    return f"{'+' * (value > 0 and _is_not_zero(shown))}{shown} ({next(sided, spans[0])})"
+
+
+def _is_not_zero(text: str) -> bool:
+    return bool(text.strip("0.%"))
+
+
+def amount(value: float) -> str:
+    """Three significant digits, without an exponent for anything of a usual size."""
+    return f"{value:z,.0f}" if 100 <= abs(value) < 1e9 else f"{value:z.3g}"
 
 
 def p_value(value: float) -> str:

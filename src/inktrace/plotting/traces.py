@@ -1,83 +1,94 @@
-"""Drawing a recording on Matplotlib axes, in the same way in every report."""
+"""A recording's ink as marks, so that it looks the same on every page and figure."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
-from matplotlib import colormaps
-from matplotlib.axes import Axes
-from matplotlib.cm import ScalarMappable
-from matplotlib.colors import ListedColormap, Normalize
 from numpy.typing import NDArray
 
 from inktrace.errors import InktraceError, UsageError
 from inktrace.images.tracks import joined_steps, smooth_speed
 from inktrace.io.pictures import Scan
+from inktrace.plotting.export import POINTS, draw
+from inktrace.plotting.marks import Mark, Ramp, dots, line
 from inktrace.plotting.pictures import INK, MUTED
 from inktrace.recording import Floats, Recording
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 SHADES = 24
-_COLOURS = ListedColormap(colormaps["viridis_r"](np.linspace(0.08, 1, SHADES)))
+_VIRIDIS = ("#cae11f", "#58c765", "#1e9c89", "#2d708e", "#433e85", "#440154")
+RAMPS = {"speed": Ramp("slow", "fast", _VIRIDIS), "pressure": Ramp("light", "firm", _VIRIDIS)}
 
 
-def draw_trace(
-    axes: Axes,
-    recording: Recording | Scan,
-    colour_by: Literal["speed", "pressure"] | None = None,
-    *,
-    line_width: float = 1.1,
-) -> ScalarMappable | None:
-    """Draw the ink to scale, with in-air movement faint and nothing where the pen was out of range.
+def trace_marks(
+    recording: Recording | Scan, colour_by: Literal["speed", "pressure"] | None = None, size: float = 1.4
+) -> list[Mark]:
+    """The ink, with in-air movement faint and nothing where the pen was out of range.
 
-    With `colour_by`, the result is the scale to hand to `Figure.colorbar`. Of a picture it draws the lines
-    that were found, in one colour.
+    With `colour_by`, its entry of `RAMPS` runs from the 2nd to the 98th percentile. Of a picture it gives the
+    lines that were found, in one colour.
     """
-    if colour_by not in (None, "speed", "pressure"):
+    if colour_by not in (None, *RAMPS):
         raise UsageError(f"A trace is coloured by speed or pressure, not by '{colour_by}'.")
     if isinstance(recording, Scan):
         from inktrace.images.ink import ink_of
 
-        draw_lines(axes, ink_of(recording).lines, INK, line_width)
-        return None
+        return [broken_line(ink_of(recording).lines, INK, size)]
     joined, down = joined_steps(recording), recording.pen_down
     inked = joined & down[1:] & down[:-1]
-    draw_steps(axes, recording, joined & ~inked, MUTED, 0.6 * line_width, alpha=0.4)
-    dots = down & ~np.r_[False, inked] & ~np.r_[inked, False]
-    axes.plot(recording.x[dots], recording.y[dots], ".", color=INK, markersize=1.5 * line_width)
-    axes.set_aspect("equal")
-    axes.set_axis_off()
+    alone = down & ~np.r_[False, inked] & ~np.r_[inked, False]
+    marks = [
+        line(*_steps(recording, joined & ~inked), MUTED, 0.6 * size, opacity=0.4),
+        dots(recording.x[alone], recording.y[alone], INK, 1.5 * size),
+    ]
     if colour_by is None or not inked.any():
-        draw_steps(axes, recording, inked, INK, line_width)
-        return None
+        return [*marks, line(*_steps(recording, inked), INK, size)]
     values = _step_values(recording, colour_by)
     low, high = np.percentile(values[inked], [2, 98])
-    scale = Normalize(low, high if high > low else low + 1)
-    shades = np.clip((np.asarray(scale(values)) * SHADES).astype(int), 0, SHADES - 1)
-    for shade in np.unique(shades[inked]):
-        draw_steps(axes, recording, inked & (shades == shade), _COLOURS(shade), 1.4 * line_width)
-    return ScalarMappable(scale, _COLOURS)
+    shades = np.clip(((values - low) / (high - low or 1) * SHADES).astype(int), 0, SHADES - 1)
+    return marks + [
+        line(
+            *_steps(recording, inked & (shades == shade)),
+            RAMPS[colour_by].at(shade / (SHADES - 1)),
+            1.4 * size,
+        )
+        for shade in np.unique(shades[inked])
+    ]
 
 
-def draw_lines(axes: Axes, lines: Sequence[Floats], colour: object, width: float) -> None:
-    """Draw a picture's lines to scale."""
-    broken = np.concatenate([np.empty((0, 2)), *(np.r_[line, [[np.nan] * 2]] for line in lines)])
-    axes.plot(*broken.T, color=colour, linewidth=width, solid_capstyle="round")
+def broken_line(lines: Sequence[Floats], colour: str, size: float) -> Mark:
+    """A picture's lines."""
+    x, y = np.concatenate([np.empty((0, 2)), *(np.r_[each, [[np.nan] * 2]] for each in lines)]).T
+    return line(x, y, colour, size)
+
+
+def draw_marks(axes: Axes, marks: Sequence[Mark]) -> None:
+    """Draw to scale, without axes."""
+    for mark in marks:
+        draw(axes, mark)
     axes.set_aspect("equal")
     axes.set_axis_off()
+
+
+def draw_trace(axes: Axes, recording: Recording | Scan) -> None:
+    draw_marks(axes, trace_marks(recording))
 
 
 def draw_steps(
-    axes: Axes, recording: Recording, steps: NDArray[np.bool_], colour: object, width: float, alpha: float = 1
+    axes: Axes, recording: Recording, steps: NDArray[np.bool_], colour: str, points: float
 ) -> None:
-    """Draw the chosen steps between samples as one broken line, which is far faster than a line each."""
-    if not steps.any():
-        return
+    draw(axes, line(*_steps(recording, steps), colour, points / POINTS))
+
+
+def _steps(recording: Recording, steps: NDArray[np.bool_]) -> tuple[Floats, Floats]:
+    """The chosen steps between samples as one broken line, which is far faster than a line each."""
     kept = np.flatnonzero(np.r_[False, steps] | np.r_[steps, False])
     breaks = np.flatnonzero(~np.r_[steps, False][kept]) + 1
-    x, y = (np.insert(values[kept], breaks, np.nan) for values in (recording.x, recording.y))
-    axes.plot(x, y, color=colour, linewidth=width, alpha=alpha, solid_capstyle="round")
+    return np.insert(recording.x[kept], breaks, np.nan), np.insert(recording.y[kept], breaks, np.nan)
 
 
 def _step_values(recording: Recording, colour_by: str) -> Floats:

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from inktrace.plotting.pictures import INK, SERIES, Picture, new_figure, tidy
+from inktrace.plotting.charts import Plot
+from inktrace.plotting.marks import Axis, Panel, dots, line
+from inktrace.plotting.pictures import SERIES
 
 _CURVES = {
     "training_loss": "Training loss",
@@ -18,22 +20,19 @@ _CURVES = {
 _LOGARITHMIC = ("update_size", "learning_rate")
 
 
-def training_picture(details: Mapping[str, Sequence[Mapping[str, Any]]]) -> Picture:
+def training_picture(details: Mapping[str, Sequence[Mapping[str, Any]]]) -> Plot:
     """From each recurrent method's `details()` in each fold."""
-    figure = new_figure(9, 5.2)
-    for axes, (curve, label) in zip(figure.subplots(2, 3).flat, _CURVES.items(), strict=True):
+    panels = []
+    for curve, label in _CURVES.items():
+        marks = []
         for colour, (name, fits) in zip(SERIES, details.items(), strict=False):
-            for number, fit in enumerate(fits):
-                history, first = fit["history"], number == 0 and curve == "training_loss"
-                style: dict[str, Any] = {"color": colour, "alpha": 0.7, "label": name if first else None}
-                axes.plot(history["epoch"], history[curve], linewidth=0.9, **style)
-                kept = history["epoch"].index(fit["best_epoch"])
-                axes.plot(fit["best_epoch"], history[curve][kept], "o", color=colour, markersize=3)
-        axes.set_yscale("log" if curve in _LOGARITHMIC else "linear")
-        tidy(axes, "Epoch", label).tick_params(which="minor", labelsize=7.5, labelcolor=INK)
-    figure.legend(loc="outside upper center", ncols=len(details), frameon=False, fontsize=9)
+            for fit in fits:
+                epochs, values, kept = fit["history"]["epoch"], fit["history"][curve], fit["best_epoch"]
+                marks.append(line(epochs, values, colour, 1.2, opacity=0.7, label=name))
+                marks.append(dots(kept, values[epochs.index(kept)], colour, 5))
+        panels.append(Panel(marks, Axis("Epoch", whole=True), Axis(label, log=curve in _LOGARITHMIC)))
     caption = (
         "Training, with a line for each fold and a dot at the weights that were kept. Validation is on "
         "held-out training participants. Gradients are clipped at 1."
     )
-    return Picture("training", caption, figure)
+    return Plot("training", caption, panels, across=3, aspect=0.62)

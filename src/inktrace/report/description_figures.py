@@ -1,159 +1,136 @@
-"""The figures of `describe`. Each is narrow enough to read on a phone."""
+"""The figures of `describe`."""
 
 from __future__ import annotations
 
-import textwrap
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
 from inktrace.cohort import Cohort
 from inktrace.description import overview
 from inktrace.description.core import Description
 from inktrace.description.findings import GOOD_ICC, LEVEL, POOR_ICC, class_words
-from inktrace.description.sheet import amount, variables_of
-from inktrace.plotting.pictures import CONTROL, INK, MUTED, PATIENT, SERIES, Picture, new_figure, plain, tidy
+from inktrace.description.sheet import variables_of
+from inktrace.evaluation.plain_names import task_label
+from inktrace.plotting.charts import Grid, Plot, Rows
+from inktrace.plotting.marks import Axis, Mark, Panel, Row, band, columns, dots, line
+from inktrace.plotting.pictures import CONTROL, INK, MUTED, PATIENT, SERIES, class_colours
 from inktrace.recording import Floats
 
-_WIDTH = 4.7
+_PANELS = 3
 
 
-def intervals(name: str, rows: pd.DataFrame, column: str, label: str, caption: str) -> Picture:
+def interval_text(row: Mapping, name: str) -> str:
+    value, low, high = (row[name + end] for end in ("", "_low", "_high"))
+    return "" if np.isnan(value) else f"{value:z.2f} ({low:z.2f} to {high:z.2f})"
+
+
+def intervals(name: str, rows: pd.DataFrame, column: str, label: str, caption: str) -> Rows:
     """A forest plot of the leading rows."""
-    figure = new_figure(_WIDTH, 0.9 + 0.42 * len(rows))
-    axes, places = tidy(figure.add_subplot(), plain(label)), np.arange(len(rows))
-    colours = np.where(rows["q_value"] < LEVEL, SERIES[0], MUTED).tolist()
-    axes.hlines(places, rows[f"{column}_low"], rows[f"{column}_high"], colors=colours, linewidth=1.6)
-    axes.scatter(rows[column], places, c=colours, s=22, zorder=3)
-    axes.axvline(0, color=MUTED, linewidth=0.7)
-    axes.set_yticks(places, [_label(row, 34) for row in rows.to_dict("records")], fontsize=8)
-    axes.set_ylim(len(rows) - 0.5, -0.5)
-    caption += " Lines are 95% confidence intervals; grey ones have a q value of 0.05 or more."
-    return Picture(name, caption, figure)
+    shown = [
+        Row(
+            _title(row),
+            row[column],
+            interval_text(row, column),
+            (row[f"{column}_low"], row[f"{column}_high"]),
+            colour=SERIES[0] if row["q_value"] < LEVEL else MUTED,
+        )
+        for row in rows.to_dict("records")
+    ]
+    caption += " Lines are 95% confidence intervals."
+    caption += " Grey ones have a q value of 0.05 or more." * any(row.colour == MUTED for row in shown)
+    return Rows(name, caption, shown, Axis(label))
 
 
-def people(name: str, found: Description, rows: pd.DataFrame) -> Picture:
+def people(name: str, found: Description, rows: pd.DataFrame) -> Plot:
     """Every person's value of the leading measures, by group or against the score."""
-    cohort, chosen = found.cohort, rows.head(4).to_dict("records")
+    cohort, panels = found.cohort, []
     grouped = "score" not in rows and cohort.target.kind != "number"
-    panels, scores = _panels(len(chosen)), variables_of(cohort)
-    for axes, row in zip(panels, chosen, strict=True):
-        values = found.measures.row(row["task"], row["feature"])
+    scores, (codes, groups) = variables_of(cohort), _groups(cohort)
+    for row in rows.head(_PANELS).to_dict("records"):
+        values, medians = found.measures.row(row["task"], row["feature"]), []
         if grouped:
-            words = class_words(cohort.target)
             across = cohort.labels + np.random.default_rng(0).uniform(-0.22, 0.22, len(cohort))
-            for code, group in enumerate(words):
-                axes.hlines(row.get(f"median:{group}", np.nan), code - 0.34, code + 0.34, color=INK, zorder=3)
-            labels = [plain(textwrap.shorten(word, 14, placeholder="…")) for word in words.values()]
-            axes.set_xticks(range(len(words)), labels, rotation=45 * (sum(map(len, labels)) > 20))
+            for code, group in enumerate(cohort.target.classes):
+                medians.append(
+                    line([code - 0.34, code + 0.34], [row.get(f"median:{group}", np.nan)] * 2, INK)
+                )
+            room = 30 // len(groups)
+            names = {
+                float(k): w if len(w) <= room else w[: room - 1] + "…" for k, (w, _) in enumerate(groups)
+            }
+            axis = Axis(limits=(-0.5, len(groups) - 0.5), names=names)
         else:
-            across = scores[score := row.get("score", cohort.target.column)].to_numpy()
-            axes.set_xlabel(plain(score), fontsize=8.5)
-        axes.scatter(across, values, c=_colours(cohort), s=9, alpha=0.55, linewidths=0)
-        _finish(axes, row, values)
-    caption = "Each dot is one person, unadjusted." + " Bars are medians." * grouped
-    if not grouped and cohort.labelled and cohort.target.kind != "number":
-        caption += _key(cohort)
-    return _picture(name, caption, panels)
+            across, axis = scores[score := row.get("score", cohort.target.column)].to_numpy(), Axis(score)
+        marks = [
+            dots(across[codes == code], values[codes == code], colour, 4.5, opacity=0.7, label=word)
+            for code, (word, colour) in enumerate(groups)
+        ]
+        panels.append(_panel([*marks, *medians], axis, row, values))
+    caption = "The leading measures: each dot is one person, unadjusted." + " Bars are medians." * grouped
+    return Plot(name, caption, panels, across=_PANELS, aspect=0.65)
 
 
-def where(table: pd.DataFrame, titles: Mapping[str, str]) -> Picture:
+def where(table: pd.DataFrame, titles: Mapping[str, str]) -> Grid:
     """Which tasks and kinds of measure the findings lie in."""
-    sizes = overview.sizes_by_kind(table)
-    figure = new_figure(_WIDTH, 1.9 + 0.2 * len(sizes))
-    axes = tidy(figure.add_subplot())
-    image = axes.imshow(sizes.to_numpy(), cmap="Blues", vmin=0, aspect="auto")
-    axes.set_facecolor("#e4e0d8")
-    axes.set_xticks(range(sizes.shape[1]), [plain(kind[:30]) for kind in sizes], rotation=90, fontsize=7.5)
-    axes.set_yticks(range(len(sizes)), [plain(titles[task][:28]) for task in sizes.index], fontsize=7.5)
-    figure.colorbar(image, shrink=0.7).ax.tick_params(labelsize=7.5)
-    caption = (
-        "The largest adjusted effect of each task and kind. White has no q under 0.05, and beige no test."
-    )
-    return Picture("where", caption, figure)
+    sizes = overview.sizes_by_kind(table).rename(lambda task: task_label(task, titles))
+    largest = np.nanmax(sizes.to_numpy(), initial=0.01)
+    caption = "The largest adjusted effect in each task and kind of measure. White has no q under 0.05"
+    caption += ", and beige no test." if sizes.isna().any(axis=None) else "."
+    shades = (sizes / largest).rename_axis(index=None, columns=None)
+    return Grid("where", caption, shades, ends=("0", f"{largest:.1f}"))
 
 
-def reliability(table: pd.DataFrame) -> Picture:
-    figure = new_figure(_WIDTH, 2.8)
-    axes, icc = tidy(figure.add_subplot(), "ICC", "Measures"), table["icc"].dropna().clip(0, 1)
-    bands = icc < POOR_ICC, icc.between(POOR_ICC, GOOD_ICC, inclusive="left"), icc >= GOOD_ICC
-    axes.hist(
-        [icc[band] for band in bands],
-        np.linspace(0, 1, 21).tolist(),
-        stacked=True,
-        rwidth=0.9,
-        color=[PATIENT, MUTED, CONTROL],
-        label=["poor", "moderate", "good"],
-    )
-    axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
-    figure.legend(frameon=False, fontsize=8, ncols=3, loc="outside upper center")
-    return Picture("reliability", "How well the measures repeat. An ICC under zero is drawn at zero.", figure)
+def reliability(table: pd.DataFrame) -> Plot:
+    edges, icc = np.linspace(0, 1, 21), table["icc"].dropna().clip(0, 1)
+    bands = {
+        ("poor", PATIENT): icc < POOR_ICC,
+        ("moderate", MUTED): icc.between(POOR_ICC, GOOD_ICC, inclusive="left"),
+        ("good", CONTROL): icc >= GOOD_ICC,
+    }
+    marks = [
+        columns(edges, np.histogram(icc[chosen], edges)[0], colour, label=word)
+        for (word, colour), chosen in bands.items()
+    ]
+    caption = "How well the measures repeat. An ICC under zero is drawn at zero."
+    return Plot("reliability", caption, [Panel(marks, Axis("ICC"), Axis("Measures", whole=True))], aspect=0.5)
 
 
-def courses(found: Description, rows: pd.DataFrame) -> Picture:
+def courses(found: Description, rows: pd.DataFrame) -> Plot:
     """Each group's median over the visits."""
     assert found.followed is not None
-    (cohort, measures, timeline), chosen = found.followed, rows.head(4).to_dict("records")
-    panels, colours = _panels(len(chosen)), _colours(cohort)
-    for axes, row in zip(panels, chosen, strict=True):
-        medians = overview.medians_over_time(measures.row(row["task"], row["feature"]), timeline, colours)
-        for colour, own in medians.groupby("group"):
-            axes.fill_between(own["time"], own["q1"], own["q3"], color=colour, alpha=0.15, linewidth=0)
-            axes.plot(own["time"], own["median"], color=colour, marker="o", markersize=3)
-        axes.set_xlabel(f"{timeline.unit.capitalize()}s after the first", fontsize=8.5)
-        _finish(axes, row, medians["median"].to_numpy())
-    key = _key(cohort) if cohort.labelled and cohort.target.kind != "number" else ""
-    return _picture("courses", f"Medians and quartiles of those seen at each visit, unadjusted.{key}", panels)
+    (cohort, measures, timeline), panels = found.followed, []
+    codes, groups = _groups(cohort)
+    for row in rows.head(_PANELS).to_dict("records"):
+        medians = overview.medians_over_time(measures.row(row["task"], row["feature"]), timeline, codes)
+        marks = []
+        for code, (word, colour) in enumerate(groups):
+            own = medians[medians["group"] == code]
+            marks += [
+                band(own["time"], own["q1"], own["q3"], colour),
+                line(own["time"], own["median"], colour, label=word),
+                dots(own["time"], own["median"], colour, 5),
+            ]
+        time = Axis(f"{timeline.unit.capitalize()}s after the first")
+        panels.append(_panel(marks, time, row, medians[["q1", "q3"]].to_numpy()))
+    caption = "Medians and quartiles of those seen at each visit, unadjusted."
+    return Plot("courses", caption, panels, across=_PANELS, aspect=0.65)
 
 
-_PALETTE = {"blue": CONTROL, "green": SERIES[2], "purple": SERIES[3], "gold": SERIES[4], "grey": SERIES[7]}
-
-
-def _palette(count: int) -> list[tuple[str, str]]:
-    """The first class is blue and the last orange."""
-    others = list(_PALETTE.items())
-    return [*(others[code % len(others)] for code in range(count - 1)), ("orange", PATIENT)]
-
-
-def _colours(cohort: Cohort) -> np.ndarray:
-    """For each person, by their first class."""
+def _groups(cohort: Cohort) -> tuple[np.ndarray, list[tuple[str, str]]]:
+    """Each person's first class, and each class's name and colour."""
     if not cohort.labelled or cohort.target.kind == "number":
-        return np.full(len(cohort), CONTROL)
-    return np.array([colour for _, colour in _palette(len(cohort.target.classes))])[cohort.people["label"]]
-
-
-def _key(cohort: Cohort) -> str:
+        return np.zeros(len(cohort), int), [("", CONTROL)]
     words = class_words(cohort.target).values()
-    return (
-        f" Colours: {', '.join(f'{w} {c}' for w, (c, _) in zip(words, _palette(len(words)), strict=True))}."
-    )
+    return cohort.people["label"].to_numpy(), list(zip(words, class_colours(len(words)), strict=True))
 
 
-def _panels(count: int) -> list[Axes]:
-    across, down = min(count, 2), (count + 1) // 2
-    figure = new_figure(_WIDTH, 2.15 * down)
-    return [tidy(figure.add_subplot(down, across, place + 1)) for place in range(count)]
+def _panel(marks: Sequence[Mark], x: Axis, row: Mapping, values: Floats) -> Panel:
+    log = bool(np.nanmin(values) > 0 and np.nanmax(values) > 30 * np.nanmin(values))
+    label = ", ".join(filter(None, [row["unit"], "logarithmic scale" * log]))
+    return Panel(marks, x, Axis(label, log=log), _title(row))
 
 
-def _picture(name: str, caption: str, panels: Sequence[Axes]) -> Picture:
-    figure = panels[0].get_figure(root=True)
-    assert figure is not None
-    return Picture(name, caption, figure)
-
-
-def _finish(axes: Axes, row: Mapping, values: Floats) -> None:
-    axes.set_title(_label(row, 30), fontsize=8, color=INK)
-    axes.set_ylabel(row["unit"], fontsize=8)
-    if np.nanmin(values) > 0 and np.nanmax(values) > 30 * np.nanmin(values):
-        axes.set_yscale("log")
-        axes.yaxis.set_minor_formatter(NullFormatter())
-    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: amount(value)))
-
-
-def _label(row: Mapping, width: int) -> str:
-    title = f"{row['title']} with {row['score']}" if "score" in row else row["title"]
-    lines = textwrap.wrap(title, width, max_lines=3, placeholder="…")
-    return plain("\n".join(lines))
+def _title(row: Mapping) -> str:
+    return f"{row['title']} with {row['score']}" if "score" in row else row["title"]

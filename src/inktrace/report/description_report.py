@@ -5,20 +5,19 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping
 
-import numpy as np
 import pandas as pd
 
 from inktrace.description.core import Description
 from inktrace.description.findings import LEVEL, PARTS, class_words, classes_in
 from inktrace.description.overview import MOST_TASKS
-from inktrace.description.sheet import amount, p_cell
+from inktrace.description.sheet import p_cell
 from inktrace.evaluation.plain_names import task_titles
 from inktrace.evaluation.tables import Table
-from inktrace.evaluation.verdict import tone_of
+from inktrace.evaluation.wording import amount
 from inktrace.io.writing import table_bytes
-from inktrace.plotting.pictures import Picture
+from inktrace.plotting.charts import Chart
 from inktrace.report import description_figures as figures
-from inktrace.report.page import render
+from inktrace.report.page import item_files, render
 from inktrace.report.workbook import workbook_bytes
 
 MOST_SHEET_ROWS = 20_000
@@ -51,8 +50,7 @@ def description_files(found: Description, figure_format: str | None = None) -> d
     if "differences" in methods and found.cohort.target.kind == "number":
         methods["differences"] = _CORRELATIONS
     pictures = {name: _pictures(name, found) for name in found.headlines}
-    for picture in (picture for own in pictures.values() for picture in own if figure_format):
-        files[f"figures/{picture.name}.{figure_format}"] = picture.render(str(figure_format), 300)
+    files |= item_files([picture for own in pictures.values() for picture in own], figure_format)
     files["tables.xlsx"] = _workbook(found, tables, methods)
     files["results.json"] = json.dumps(found.to_json(), indent=1, allow_nan=False) + "\n"
     files["report.html"] = render(
@@ -63,7 +61,10 @@ def description_files(found: Description, figure_format: str | None = None) -> d
         tables={name: _leading_table(name, found) for name in found.headlines},
         methods=methods,
         q_values=_Q_VALUES,
-        tone_of=tone_of,
+        remarks={
+            name: f" The tests here allow for {name}; medians and Hedges' g do not."
+            for name in found.covariates
+        },
     )
     return files
 
@@ -97,7 +98,7 @@ def _workbook(found: Description, tables: Mapping[str, pd.DataFrame], methods: M
     return workbook_bytes({"about": pd.DataFrame({"About these tables": about}), **sheets})
 
 
-def _pictures(name: str, found: Description) -> list[Picture]:
+def _pictures(name: str, found: Description) -> list[Chart]:
     rows, table = found.headlines[name].rows, getattr(found, name)
     if name == "reliability":
         return [figures.reliability(table)]
@@ -114,7 +115,9 @@ def _pictures(name: str, found: Description) -> list[Picture]:
             else words[rows["group"].iloc[0] if "group" in rows else names[-1]]
         )
         caption = f"Leading differences, {group} less {words[names[0]]}, in standard deviations."
-        pictures = [figures.intervals(name, rows, "adjusted_effect", "Adjusted difference", caption)]
+        pictures: list[Chart] = [
+            figures.intervals(name, rows, "adjusted_effect", "Adjusted difference", caption)
+        ]
     else:
         pictures = [figures.intervals(name, rows, "effect", "Partial correlation", "Leading correlations.")]
     pictures.append(figures.people(f"{name}-people", found, rows))
@@ -136,14 +139,14 @@ def _leading_table(name: str, found: Description) -> Table:
         own |= {key.capitalize(): row[key] for key in ("score", "group") if key in row}
         own |= {f"Median, {words[g]}": amount(row[f"median:{g}"]) for g in groups[:_MOST_MEDIANS]}
         if name == "reliability":
-            own |= {"ICC": _interval(row, "icc"), "People": row["people"]}
+            own |= {"ICC": figures.interval_text(row, "icc"), "People": row["people"]}
             own |= {"Smallest detectable change": amount(row["sdc"]), "Practice": amount(row["practice"])}
         elif groups:
-            own["Hedges' g"] = _interval(row, "effect")
-            own["Adjusted difference"] = _interval(row, "adjusted_effect")
+            own["Hedges' g"] = figures.interval_text(row, "effect")
+            own["Adjusted difference"] = figures.interval_text(row, "adjusted_effect")
         else:
             title = f"SD a {row['per']}" if name == "change" else "Correlation"
-            own |= {title: _interval(row, "effect"), "People": row["n"]}
+            own |= {title: figures.interval_text(row, "effect"), "People": row["n"]}
         if "effect_within_groups" in row:
             own["Within groups"] = f"{row['effect_within_groups']:z.2f}".replace("nan", "")
         cells.append(own | ({"q value": p_cell(row["q_value"]).text} if "q_value" in row else {}))
@@ -153,8 +156,3 @@ def _leading_table(name: str, found: Description) -> Table:
     )
     caption += " Outliers shrink Hedges' g, but not the adjusted difference, which uses ranks." * bool(groups)
     return Table(name, caption, pd.DataFrame(cells))
-
-
-def _interval(row: Mapping, name: str) -> str:
-    value, low, high = (row[name + end] for end in ("", "_low", "_high"))
-    return "" if np.isnan(value) else f"{value:z.2f} ({low:z.2f} to {high:z.2f})"

@@ -2,198 +2,211 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from itertools import cycle
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 
 from inktrace.cohort import Target
 from inktrace.evaluation import clinical
 from inktrace.evaluation.comparisons import PermutationTest
 from inktrace.evaluation.metrics import LABELS, Scoring
+from inktrace.evaluation.plain_names import feature_title, kind_title, task_label
 from inktrace.evaluation.predictions import Estimate
 from inktrace.evaluation.results import Results
-from inktrace.plotting.pictures import CONTROL, INK, MUTED, PATIENT, SERIES, Picture, new_figure, plain, tidy
-from inktrace.plotting.traces import draw_trace
+from inktrace.evaluation.wording import number, p_value, with_interval
+from inktrace.plotting.charts import Grid, Plot, Rows
+from inktrace.plotting.marks import Axis, Panel, Row, band, columns, dots, level, line, upright
+from inktrace.plotting.pictures import CONTROL, MUTED, PATIENT, SERIES, class_colours
 
-_HALF = (4.7, 3.7)
-_MOST_BARS = 40
-
-
-def _panel(x_label: str, y_label: str, size: tuple[float, float] = _HALF) -> Axes:
-    return tidy(new_figure(*size).add_subplot(), x_label, y_label)
+_MOST_BARS, _TASKS_DRAWN = 30, 4
+_DIAGONAL = line([0, 1], [0, 1], MUTED, 1)
 
 
-def _picture(name: str, caption: str, axes: Axes) -> Picture:
-    if axes.get_legend_handles_labels()[0]:
-        axes.legend(frameon=False, fontsize=8)
-    figure = axes.get_figure(root=True)
-    assert figure is not None
-    return Picture(name, caption, figure)
-
-
-def roc(results: Results) -> Picture:
+def roc(results: Results) -> Plot:
     """Each method or, with several classes, each class of the lead method against the rest."""
-    several = results.cohort.target.kind == "classes"
-    labels = (
-        ("Others wrongly named", "The class found")
-        if several
-        else ("Controls wrongly flagged", "Patients found")
-    )
-    axes = _panel(f"{labels[0]} (1 - specificity)", f"{labels[1]} (sensitivity)")
-    axes.plot([0, 1], [0, 1], color=MUTED, linewidth=0.7)
-    curves = results.rows()
-    if several:
-        classes = enumerate(results.cohort.target.classes)
-        curves = {name: clinical.against_the_rest(results.lead, code) for code, name in classes}
-    for colour, (name, found) in zip(cycle(SERIES), curves.items(), strict=False):
-        style = (
-            {"linewidth": 1.9}
-            if several or name in results.headline
-            else {"linewidth": 1.1, "linestyle": "--"}
-        )
-        axes.plot(
-            *clinical.roc_curve(found),
-            color=colour,
-            label=f"{plain(name)}, {found.values['auc']:.2f}",
-            **style,
-        )
-    what = "each class against the rest" if several else "all held-out predictions"
-    return _picture("roc", f"ROC curves of {what}, each with its AUC.", axes)
+    target, marks = results.cohort.target, []
+    if target.kind == "classes":
+        x, y, what = "Others wrongly named", "The class found", "each class against the rest"
+        for code, colour in enumerate(class_colours(len(target.classes))):
+            found = clinical.against_the_rest(results.lead, code)
+            label = f"{target.classes[code]}, {number('auc', found.values['auc'])}"
+            marks.append(line(*clinical.roc_curve(found), colour, label=label))
+    else:
+        x, y, what = "Controls wrongly flagged", "Patients found", "all held-out predictions"
+        for colour, (name, found) in zip(cycle(SERIES), results.rows().items(), strict=False):
+            own, label = name in results.headline, f"{name}, {number('auc', found.values['auc'])}"
+            marks.append(line(*clinical.roc_curve(found), colour, 1.4 + own, dashed=not own, label=label))
+    panel = Panel([_DIAGONAL, *marks], Axis(f"{x} (1 - specificity)"), Axis(f"{y} (sensitivity)"))
+    return Plot("roc", f"ROC curves of {what}, each with its AUC.", [panel])
 
 
-def confusion(results: Results) -> Picture:
+def confusion(results: Results) -> Grid:
     counts, shares = clinical.confusion(results.lead)
     names = _class_names(results.cohort.target)
-    axes = _panel("Called", "Diagnosed")
-    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1.15, aspect="auto")
-    unit = " visits" if results.cohort.has_follow_ups else " people"
-    for (row, column), share in np.ndenumerate(shares):
-        text = f"{counts[row, column]:.1f}{unit * (len(names) < 4)}\n{share:.0%}"
-        colour, size = "white" if share > 0.6 else INK, min(10, 44 / len(names))
-        axes.text(column, row, text, ha="center", va="center", color=colour, size=size)
-    axes.set_xticks(range(len(names)), names, rotation=30 * (len(names) > 4))
-    axes.set_yticks(range(len(names)), names)
-    axes.spines[:].set_visible(False)
+    unit = (" visits" if results.cohort.has_follow_ups else " people") * (len(names) < 4)
+    texts = np.vectorize(lambda share, count: f"{number('share', share)}\n{count:.1f}{unit}")(shares, counts)
+    shades = pd.DataFrame(
+        shares, pd.Index(names, name="Diagnosed"), pd.Index(names, name="Called by the model")
+    )
     rule = "at a probability of 0.5" if len(names) == 2 else "by the likeliest class"
-    return _picture("confusion", f"Confusion matrix {rule}, averaged over repeats.", axes)
+    caption = f"Confusion matrix {rule}. Counts are averaged over repeats."
+    return Grid("confusion", caption, shades, pd.DataFrame(texts))
 
 
-def calibration(results: Results) -> Picture:
+def calibration(results: Results) -> Plot:
     found, names = results.lead, _class_names(results.cohort.target)
-    several = len(names) > 2
-    axes = _panel("Predicted probability", f"Observed share of {'the class' if several else 'patients'}")
-    axes.plot([0, 1], [0, 1], color=MUTED, linewidth=0.7)
-    for colour, code in zip(cycle(SERIES), range(len(names)) if several else [1], strict=False):
-        bins = clinical.calibration(found, code)
-        axes.plot(
-            bins["predicted"], bins["observed"], "o-", color=colour, label=names[code] if several else None
-        )
+    several, marks = len(names) > 2, [_DIAGONAL]
+    for code, colour in enumerate(class_colours(len(names))) if several else [(1, SERIES[0])]:
+        x, y = clinical.calibration(found, code).T.to_numpy()
+        marks += [line(x, y, colour, label=names[code] * several), dots(x, y, colour)]
     caption = (
-        f"Calibration, with the classes weighted equally; Brier score {found.values['brier']:.3f} "
-        f"({(1 - 1 / len(names)) / 2:.2f} is guessing)."
+        "Calibration, with the classes weighted equally: on the diagonal, probabilities come true. "
+        f"Brier score {number('brier', found.values['brier'])} ({(1 - 1 / len(names)) / 2:.2f} is guessing)."
     )
     if not several:
         people = found.per_sample()
-        for label, colour, height in ((0, CONTROL, -0.05), (1, PATIENT, 1.05)):
+        for label, colour, height in ((1, PATIENT, 1.05), (0, CONTROL, -0.05)):
             scores = people.scores[people.labels == label]
-            axes.plot(scores, np.full(len(scores), height), "|", color=colour, alpha=0.5)
-        caption += " Ticks are patients above and controls below."
-    return _picture("calibration", caption, axes)
+            marks.append(dots(scores, height, colour, 3.5, opacity=0.7, label=f"each {names[label]}"))
+    observed = Axis(f"Observed share of {'the class' if several else 'patients'}")
+    return Plot("calibration", caption, [Panel(marks, Axis("Predicted probability"), observed)])
 
 
-def predicted_against_observed(results: Results) -> list[Picture]:
-    people, margin, name = (
-        results.lead.per_sample(),
-        results.lead.margin(),
-        plain(results.cohort.target.column),
-    )
-    ends = np.array([people.labels.min(), people.labels.max()])
-    axes = _panel(f"Observed {name}", f"Predicted {name}")
-    axes.fill_between(ends, ends - margin, ends + margin, color=SERIES[0], alpha=0.08, linewidth=0)
-    axes.plot(ends, ends, color=MUTED, linewidth=0.7)
-    errors = _panel(f"Predicted {name}", "Observed less predicted")
-    errors.axhline(0, color=MUTED, linewidth=0.7)
-    dots: dict[str, Any] = {"color": SERIES[0], "alpha": 0.6, "markersize": 4, "markeredgewidth": 0}
-    axes.plot(people.labels, people.scores, "o", **dots)
-    errors.plot(people.scores, people.labels - people.scores, "o", **dots)
-    caption = "Held-out predictions, averaged over repeats. The band is one person's 95% prediction interval."
+def predicted_against_observed(results: Results) -> list[Plot]:
+    people, margin, name = results.lead.per_sample(), results.lead.margin(), results.cohort.target.column
+    ends, predicted = np.array([people.labels.min(), people.labels.max()]), Axis(f"Predicted {name}")
+    agreement = [
+        band(ends, ends - margin, ends + margin, opacity=0.1),
+        line(ends, ends, MUTED, 1),
+        dots(people.labels, people.scores, size=5, opacity=0.7),
+    ]
+    errors = [level(0), dots(people.scores, people.labels - people.scores, size=5, opacity=0.7)]
     return [
-        _picture("predicted", caption, axes),
-        _picture("residuals", "Residuals. That interval suits everyone only if they spread evenly.", errors),
+        Plot(
+            "predicted",
+            "Held-out predictions, averaged over repeats. The band is one person's 95% prediction interval.",
+            [Panel(agreement, Axis(f"Observed {name}"), predicted)],
+        ),
+        Plot(
+            "residuals",
+            "Residuals. The prediction interval suits everyone only if they spread evenly from left to right.",
+            [Panel(errors, predicted, Axis("Observed less predicted"))],
+        ),
     ]
 
 
-def decision_curve(results: Results) -> Picture:
+def decision_curve(results: Results) -> Plot:
     prevalence = results.prevalence
     risks = np.linspace(0.01, min(0.95, max(0.5, 2 * prevalence)), 80)
     benefit, everyone = clinical.net_benefit(results.lead, prevalence, risks)
-    axes = _panel("Risk at which you would refer", "Net benefit for each 100 people")
-    axes.plot(risks, 100 * benefit, color=SERIES[0], linewidth=1.9, label="refer by the model")
-    axes.plot(risks, 100 * everyone, color=SERIES[1], linewidth=1.1, label="refer everyone")
-    axes.axhline(0, color=MUTED, linewidth=1.1, label="refer no one")
-    axes.set_ylim(-20 * prevalence, 105 * prevalence)
-    caption = (
-        f"Decision curve at a prevalence of {100 * prevalence:g}%. The model helps where its line is highest."
-    )
-    return _picture("decision-curve", caption, axes)
-
-
-def tasks_alone(results: Results) -> Picture:
-    scoring = results.lead.scoring
-    known = list(_tasks_by_merit(results).items())[:_MOST_BARS]
-    axes = _panel(f"{LABELS[scoring.lead]} of the task alone", "", _bars_size(len(known)))
-    for row, (_, found) in enumerate(known):
-        axes.plot(found.ci95, [row, row], color=SERIES[0], linewidth=1.2, alpha=0.5)
-    axes.plot([found.value for _, found in known], range(len(known)), "o", color=SERIES[0], markersize=4.5)
-    axes.axvline(scoring.chance, color=MUTED, linewidth=0.7)
-    _name_rows(axes, [task for task, _ in known])
-    return _picture("tasks", "A model of each task alone, with 95% confidence intervals.", axes)
-
-
-def importance_bars(name: str, caption: str, rises: pd.Series, scoring: Scoring) -> Picture:
-    shown, loss = rises.head(_MOST_BARS), "RMSE" if scoring.loss == "rmse" else LABELS[scoring.loss]
-    axes = _panel(f"Rise in {loss} on held-out people", "", _bars_size(len(shown)))
-    axes.barh(range(len(shown)), shown, color=np.where(shown > 0, SERIES[0], MUTED), height=0.65)
-    axes.locator_params(axis="x", nbins=4)
-    _name_rows(axes, list(shown.index))
-    return _picture(name, caption, axes)
-
-
-def permutation(test: PermutationTest) -> Picture:
-    axes = _panel(LABELS[test.metric], "Shuffles", (4.7, 2.6))
-    ends = (float(np.nanmin([0, *test.shuffled])), 1.0)
-    axes.hist(test.shuffled, bins=50, range=ends, color=MUTED, label="shuffled")
-    axes.axvline(test.observed, color=PATIENT, label="as observed")
-    caption = f"{len(test.shuffled)} shuffles of the target among people: p = {test.p_value:.3g}."
-    return _picture("permutation", caption, axes)
-
-
-def example_traces(results: Results) -> Picture:
-    """For the four most telling tasks, the typical member of each class, or of each half of a number."""
-    cohort, groups = results.cohort, clinical.ranked_members(results.cohort, results.lead)
-    tasks = list(dict.fromkeys([*_tasks_by_merit(results), *cohort.tasks]))[:4]
-    names = _class_names(cohort.target) or [
-        f"{side} {plain(cohort.target.column)}" for side in ("low", "high")
+    marks = [
+        line(risks, 100 * benefit, size=2.4, label="refer by the model"),
+        line(risks, 100 * everyone, SERIES[1], 1.4, label="refer everyone"),
+        level(0, size=1.4, label="refer no one"),
     ]
-    figure = new_figure(9.6, 2.1 * len(groups) if len(tasks) > 1 else 3.4)
-    shape = (len(groups), len(tasks)) if len(tasks) > 1 else (1, len(groups))
-    grid = figure.subplots(*shape, squeeze=False).reshape(len(groups), len(tasks))
-    for (group, column), axes in np.ndenumerate(grid):
-        did = np.flatnonzero(cohort.records["task"] == tasks[column])
-        members = groups[group][np.isin(groups[group], cohort.sample_of[did])]
-        axes.set_axis_off()
-        if len(members):
-            typical = did[cohort.sample_of[did] == members[len(members) // 2]][0]
-            draw_trace(axes, cohort.read(cohort.records.index[typical]))
-            axes.set_title(
-                f"{plain(tasks[column])}, {names[group]}", fontsize=9, color=SERIES[group % len(SERIES)]
-            )
+    benefits = Axis("Net benefit for each 100 people", (-20 * prevalence, 100 * prevalence))
+    caption = (
+        f"Decision curve, if {100 * prevalence:g}% of those tested are patients. "
+        "The model helps wherever its line is the highest."
+    )
+    return Plot("decision-curve", caption, [Panel(marks, Axis("Risk at which you would refer"), benefits)])
+
+
+def curve_panels(
+    label: str, places: Sequence[float], estimates: Sequence[Mapping[str, Estimate]], scoring: Scoring
+) -> list[Panel]:
+    """The first two metrics against something that grows, such as people or minutes."""
+    panels = []
+    for metric in scoring.shown[:2]:
+        scale = 100 if metric == "balanced_accuracy" else 1
+        values, low, high = scale * np.transpose([[e[metric].value, *e[metric].ci95] for e in estimates])
+        marks = [band(places, low, high), line(places, values), dots(places, values)]
+        marks += [level(scoring.chance, dashed=True)] * (metric == scoring.lead)
+        panels.append(
+            Panel(marks, Axis(label, (0, max(places))), Axis(LABELS[metric] + " (%)" * (scale > 1)))
+        )
+    return panels
+
+
+def tasks_alone(results: Results, titles: Mapping[str, str]) -> Rows:
+    metric, known = results.lead.scoring.lead, _tasks_by_merit(results)
+    rows = [
+        Row(task_label(task, titles), found.value, with_interval(metric, found), found.ci95)
+        for task, found in known.items()
+    ]
+    caption = (
+        "Which tasks tell most: a model of each alone, with 95% confidence intervals. The line is chance."
+    )
+    axis = Axis(f"{LABELS[metric]} of the task alone")
+    return Rows("tasks", caption + _first_of(rows), rows[:_MOST_BARS], axis, results.lead.scoring.chance)
+
+
+def importance_bars(what: str, rises: pd.Series, results: Results, titles: Mapping[str, str]) -> Rows:
+    """`what` is "task" or "features"."""
+    rows = []
+    for name, rise in zip(map(str, rises.index), rises, strict=True):
+        label = task_label(name, titles) if what == "task" else kind_title(name)
+        note = name if what != "task" and ("_" in name or feature_title(name) != name) else ""
+        rows.append(Row(label, rise, note=note, colour=SERIES[0] if rise > 0 else MUTED))
+    caption = (
+        "Which tasks the model would miss: the harm of leaving one out. Similar tasks hide each other."
+        if what == "task"
+        else "Which measures the model relies on: the harm of shuffling them (permutation importance)."
+    )
+    caption += " Grey did no harm." * bool((rises[:_MOST_BARS] <= 0).any()) + _first_of(rows)
+    loss = results.lead.scoring.loss
+    axis = Axis(f"Rise in error ({'RMSE' if loss == 'rmse' else LABELS[loss]}) on held-out people")
+    return Rows(f"{what}-importance", caption, rows[:_MOST_BARS], axis)
+
+
+def task_weights(details: Sequence[Mapping[str, Any]], titles: Mapping[str, str]) -> Rows:
+    """From the `details()` of the method `attention` in each fold."""
+    weights = pd.DataFrame([fit["task_weights"] for fit in details]).agg(["mean", "min", "max"]).T
+    rows = [
+        Row(task_label(task, titles), mean, f"{mean:.2f}", (low, high))
+        for task, mean, low, high in weights.sort_values("mean", ascending=False).itertuples()
+    ]
+    caption = "The weight that attention gave each task in training, with its range over the folds."
+    axis = Axis("Mean weight among those who did the task")
+    return Rows("attention-tasks", caption + _first_of(rows), rows[:_MOST_BARS], axis)
+
+
+def permutation(test: PermutationTest) -> Plot:
+    counts, edges = np.histogram(test.shuffled, 50, (float(np.nanmin([0, *test.shuffled])), 1.0))
+    marks = [
+        columns(edges, counts, label="shuffled"),
+        upright(test.observed, PATIENT, 2, label="as observed"),
+    ]
+    caption = f"{len(test.shuffled)} shuffles of the target among people: {p_value(test.p_value)}."
+    panel = Panel(marks, Axis(LABELS[test.metric]), Axis("Shuffles", whole=True))
+    return Plot("permutation", caption, [panel], aspect=0.45)
+
+
+def example_traces(results: Results, titles: Mapping[str, str]) -> Plot:
+    """For the most telling tasks, the typical member of each class, or of each half of a number.
+
+    A task is shown only if every group has a tested member who did it.
+    """
+    from inktrace.plotting.traces import trace_marks
+
+    cohort, groups = results.cohort, clinical.ranked_members(results.cohort, results.lead)
+    names = _class_names(cohort.target) or [f"{side} {cohort.target.column}" for side in ("low", "high")]
+    panels: list[Panel] = []
+    for task in dict.fromkeys([*_tasks_by_merit(results), *cohort.tasks]):
+        did = np.flatnonzero(cohort.records["task"] == task)
+        members = [group[np.isin(group, cohort.sample_of[did])] for group in groups]
+        if len(panels) < _TASKS_DRAWN * len(groups) and all(map(len, members)):
+            for own, name, colour in zip(members, names, class_colours(len(names)), strict=True):
+                typical = did[cohort.sample_of[did] == own[len(own) // 2]][0]
+                marks = trace_marks(cohort.read(cohort.records.index[typical]), size=1.2)
+                panels.append(Panel(marks, title=f"{titles[task]}, {name}", colour=colour))
     caption = "A typical member of each group: its median by held-out score."
     caption += " In-air movement is faint." * (not cohort.pictures.all())
-    return Picture("traces", caption, figure)
+    together = min(len(groups), 3)
+    return Plot("traces", caption, panels, 4 if len(groups) == 2 else min(len(groups), 6), together)
 
 
 def _tasks_by_merit(results: Results) -> dict[str, Estimate]:
@@ -205,13 +218,8 @@ def _tasks_by_merit(results: Results) -> dict[str, Estimate]:
 
 def _class_names(target: Target) -> list[str]:
     is_diagnosis = target.kind == "binary" and target.column == "label"
-    return [plain(name[:24]) for name in (Target() if is_diagnosis else target).classes]
+    return list((Target() if is_diagnosis else target).classes)
 
 
-def _bars_size(count: int) -> tuple[float, float]:
-    return _HALF[0], 0.9 + 0.19 * max(count, 5)
-
-
-def _name_rows(axes: Axes, names: list[str]) -> None:
-    axes.set_yticks(range(len(names)), [plain(name[:32]) for name in names])
-    axes.set_ylim(len(names) - 0.4, -0.6)
+def _first_of(rows: Sequence[Row]) -> str:
+    return f" These are the first {_MOST_BARS} of {len(rows):,}." * (len(rows) > _MOST_BARS)

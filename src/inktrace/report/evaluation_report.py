@@ -3,34 +3,38 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from inktrace.description.sheet import table_one
 from inktrace.evaluation.importance import importances
 from inktrace.evaluation.metrics import LABELS
+from inktrace.evaluation.plain_names import task_titles
 from inktrace.evaluation.reporting import methods_paragraph, tripod_table
 from inktrace.evaluation.results import Results
 from inktrace.evaluation.tables import Table
-from inktrace.evaluation.verdict import tone_of
 from inktrace.evaluation.wording import number, span
 from inktrace.io.writing import table_bytes
-from inktrace.plotting.pictures import Picture
+from inktrace.plotting.charts import Chart
+from inktrace.plotting.training import training_picture
 from inktrace.report import evaluation_figures as figures
 from inktrace.report import evaluation_tables as tables
-from inktrace.report.page import render
+from inktrace.report.page import item_files, render
 
 _MOST_TILES = 6
 
 
-@dataclass(frozen=True)
+@dataclass
 class Section:
+    """`folded` tables are for look-up, and open on a click on their title."""
+
     title: str
-    items: Sequence[Table | Picture]
+    items: Sequence[Table | Chart]
+    folded: Mapping[str, Table] = field(default_factory=dict)
 
 
 def report_files(
-    results: Results, figure_format: str | None, study_pictures: Sequence[Picture] = ()
+    results: Results, figure_format: str | None, study_pictures: Sequence[Chart] = ()
 ) -> dict[str, bytes | str]:
     """Each file of a results folder, by its name there."""
     files: dict[str, bytes | str] = {
@@ -39,30 +43,19 @@ def report_files(
     }
     sections = _sections(results, study_pictures)
     paragraph, checklist = methods_paragraph(results), tripod_table(results)
-    files |= item_files([*(item for section in sections for item in section.items), checklist], figure_format)
+    items = [item for section in sections for item in (*section.items, *section.folded.values())]
+    files |= item_files([*items, checklist], figure_format)
     files["methods.txt"] = paragraph + "\n"
     files["report.html"] = render(
         "evaluation.html",
         results=results,
         verdict=results.verdict,
-        tone_of=tone_of,
         tiles=_tiles(results),
         sections=sections,
         paragraph=paragraph,
-        checklist=checklist,
+        tripod=checklist,
         flow=tables.flow(results),
     )
-    return files
-
-
-def item_files(items: Sequence[Table | Picture], figure_format: str | None) -> dict[str, bytes | str]:
-    """Each table as CSV and, if a format is given, each figure."""
-    files: dict[str, bytes | str] = {}
-    for item in items:
-        if isinstance(item, Table):
-            files[f"tables/{item.name}.csv"] = table_bytes(f"{item.name}.csv", item.values)
-        elif figure_format:
-            files[f"figures/{item.name}.{figure_format}"] = item.render(figure_format, 300)
     return files
 
 
@@ -74,69 +67,59 @@ def _tiles(results: Results) -> list[tuple[str, str, str]]:
     return [(label, number(m, found[m].value), span(m, found[m].ci95)) for m, label in labels.items()]
 
 
-def _sections(results: Results, study_pictures: Sequence[Picture]) -> list[Section]:
-    cohort = results.cohort
-    contents: dict[str, list[Table | Picture]] = {
-        "The study": [*results.study.tables, *study_pictures] if results.study else [],
-        "Results": _results(results),
-        "How the networks trained": _network_pictures(results),
-        "In a clinic": _in_a_clinic(results),
-        "What matters": _what_matters(results),
-        "The cohort": [table_one(cohort, "cohort")],
-    }
-    if cohort.kind == "recordings":
-        contents["The cohort"].append(figures.example_traces(results))
-    filled = {
-        title: [i for i in items if not (isinstance(i, Table) and i.cells.empty)]
-        for title, items in contents.items()
-    }
-    return [Section(title, items) for title, items in filled.items() if items]
+def _sections(results: Results, study_pictures: Sequence[Chart]) -> list[Section]:
+    cohort, titles = results.cohort, task_titles(results.cohort)
+    traces = [figures.example_traces(results, titles)] if cohort.kind == "recordings" else []
+    sections = [
+        Section("The study", [*results.study.tables, *study_pictures] if results.study else []),
+        Section("Results", _results(results), {"Mean and SD over folds": tables.spread_table(results)}),
+        Section("How the networks trained", _network_pictures(results, titles)),
+        Section("In a clinic", _in_a_clinic(results)),
+        _what_matters(results, titles),
+        Section("The cohort", [table_one(cohort, "cohort"), *traces]),
+    ]
+    for section in sections:
+        section.items = [i for i in section.items if not (isinstance(i, Table) and i.cells.empty)]
+    return [section for section in sections if section.items]
 
 
-def _results(results: Results) -> list[Table | Picture]:
+def _results(results: Results) -> list[Table | Chart]:
     kind = results.cohort.target.kind
-    items: list[Table | Picture] = [tables.results_table(results), tables.added_value_table(results)]
+    items: list[Table | Chart] = [tables.results_table(results), tables.added_value_table(results)]
     items += tables.class_tables(results) if kind == "classes" else []
     if kind == "number":
         items += figures.predicted_against_observed(results)
     else:
         items += [tables.diagnosis_table(results), figures.roc(results), figures.confusion(results)]
-    items += [tables.comparison_table(results), tables.spread_table(results)]
+    items += [tables.comparison_table(results)]
     return items + ([figures.permutation(results.permutation)] if results.permutation else [])
 
 
-def _in_a_clinic(results: Results) -> list[Table | Picture]:
+def _in_a_clinic(results: Results) -> list[Table | Chart]:
     kind = results.cohort.target.kind
-    items: list[Table | Picture] = [] if kind == "number" else [figures.calibration(results)]
+    items: list[Table | Chart] = [] if kind == "number" else [figures.calibration(results)]
     if kind == "binary":
         items += [figures.decision_curve(results), tables.predictive_table(results)]
     return [*items, tables.subgroup_table(results)]
 
 
-def _network_pictures(results: Results) -> list[Table | Picture]:
+def _network_pictures(results: Results, titles: Mapping[str, str]) -> list[Table | Chart]:
     details = {} if results.study else results.evaluation.details
     trained = {name: fits for name, fits in details.items() if "history" in fits[0]}
     weighed = [fits for fits in details.values() if len(fits[0].get("task_weights", ())) > 1]
-    if not (trained or weighed):
-        return []
-    from inktrace.plotting.training import training_picture
-    from inktrace.report.strokes_attention import task_weights_picture
-
-    return [*([training_picture(trained)] if trained else []), *map(task_weights_picture, weighed[:1])]
+    items: list[Table | Chart] = [training_picture(trained)] if trained else []
+    return items + [figures.task_weights(fits, titles) for fits in weighed[:1]]
 
 
-def _what_matters(results: Results) -> list[Table | Picture]:
-    items: list[Table | Picture] = []
+def _what_matters(results: Results, titles: Mapping[str, str]) -> Section:
+    items: list[Table | Chart] = []
     if len(results.by_task) > 1 and any(results.task_estimates.values()):
-        items.append(figures.tasks_alone(results))
-    name, scoring = results.headline[0], results.lead.scoring
-    captions = {
-        "task": f"What '{name}' loses when one task is left out. Similar tasks hide each other.",
-        "features": f"Permutation importance: what '{name}' loses when these features are shuffled.",
-    }
-    for what, caption in captions.items():
-        if len(rises := importances(results.evaluation.probes.get(name, []), what, scoring)):
-            items.append(figures.importance_bars(f"{what}-importance", caption, rises, scoring))
+        items.append(figures.tasks_alone(results, titles))
+    name = results.headline[0]
+    for what in ("task", "features"):
+        if len(rises := importances(results.evaluation.probes.get(name, []), what, results.lead.scoring)):
+            items.append(figures.importance_bars(what, rises, results, titles))
     if results.best_features is not None:
-        items.append(tables.feature_table(results.best_features, results.cohort.target))
-    return [*items, tables.task_table(results)]
+        items.append(tables.feature_table(results.best_features, results.cohort.target, titles))
+    folded = {"The table of each task alone": tables.task_table(results, titles)} if results.by_task else {}
+    return Section("What matters", items, folded) if items else Section("What matters", [*folded.values()])

@@ -9,11 +9,12 @@ import pandas as pd
 
 from inktrace.audit.findings import counted, unit_of
 from inktrace.cohort import Target
-from inktrace.description.sheet import class_titles
+from inktrace.description.sheet import class_titles, p_cell
 from inktrace.errors import joined
 from inktrace.evaluation import clinical
 from inktrace.evaluation.comparisons import Difference
 from inktrace.evaluation.metrics import LABELS, SeveralClasses
+from inktrace.evaluation.plain_names import feature_label, task_label
 from inktrace.evaluation.predictions import Estimate, Predictions
 from inktrace.evaluation.results import Results
 from inktrace.evaluation.tables import Cell, Table
@@ -108,7 +109,7 @@ def comparison_table(results: Results) -> Table:
         {
             "Against": name,
             f"Difference in {LABELS[lead]}": cell(lead, found),
-            "p": Cell(f"{found.p_value:.3f}", {"": found.p_value}),
+            "p": p_cell(found.p_value),
             f"Difference in {LABELS[second].lower()}": cell(second, others[name]),
         }
         for name, found in results.differences().items()
@@ -133,7 +134,7 @@ def added_value_table(results: Results) -> Table:
         found.adjusted_name[0].upper() + found.adjusted_name[1:]: Cell.with_interval(
             adjusted, found.adjusted, found.adjusted_ci95
         ),
-        "p": Cell(f"{found.p_value:.2g}", {"": found.p_value}),
+        "p": p_cell(found.p_value),
     }
     caption = (
         f"What '{results.headline[0]}' adds to {joined(added.covariates)}. The p value is that of its "
@@ -167,15 +168,19 @@ def subgroup_table(results: Results) -> Table:
     return Table("subgroups", "The same held-out predictions within groups.", pd.DataFrame(rows))
 
 
-def task_table(results: Results) -> Table:
+def task_table(results: Results, titles: Mapping[str, str]) -> Table:
     rows = [
-        {"Task": task, **_sizes(found), **_cells(results.task_estimates[task], found.scoring.shown[:2])}
+        {
+            "Task": Cell.named(task_label(task, titles), task),
+            **_sizes(found),
+            **_cells(results.task_estimates[task], found.scoring.shown[:2]),
+        }
         for task, found in results.by_task.items()
     ]
     return Table("tasks", "Each task alone, on the people who did it.", pd.DataFrame(rows))
 
 
-def feature_table(best: pd.DataFrame, target: Target) -> Table:
+def feature_table(best: pd.DataFrame, target: Target, titles: Mapping[str, str]) -> Table:
     direction = pd.Series(np.where(best["higher"] > 0.5, "higher", "lower"), best.index)
     if target.kind == "classes":
         direction += " in " + np.take(target.classes, best["group"])
@@ -186,8 +191,8 @@ def feature_table(best: pd.DataFrame, target: Target) -> Table:
     }
     metric = "Spearman" if target.kind == "number" else "AUC"
     rows = {
-        "Task": best["task"],
-        "Feature": best["feature"],
+        "Task": [Cell.named(task_label(task, titles), task) for task in best["task"]],
+        "Feature": [Cell.named(feature_label(name), name) for name in best["feature"]],
         heading[target.kind]: direction,
         "Folds that chose it": best["folds"],
         f"Held-out {metric}": [Cell(f"{value:z.2f}", {"": value}) for value in best["held_out"]],

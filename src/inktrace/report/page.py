@@ -1,11 +1,17 @@
-"""Templates to HTML. Every value is escaped."""
+"""Templates to HTML, with every value escaped, and a page's tables and charts to files."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from inktrace import __version__
+from inktrace.evaluation.tables import Table
+from inktrace.evaluation.verdict import tone_of
+from inktrace.io.writing import table_bytes
+from inktrace.plotting.charts import Chart
+from inktrace.report import layout
 
 
 @cache
@@ -17,9 +23,22 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals["version"] = __version__
+    environment.globals |= {"version": __version__, "geometry": layout, "tone_of": tone_of}
+    environment.filters["share"] = lambda value: f"{100 * value:z.1f}%"
+    environment.tests["table"] = lambda item: isinstance(item, Table)
     return environment
 
 
 def render(template_name: str, **values: Any) -> str:
     return _environment().get_template(template_name).render(**values)
+
+
+def item_files(items: Sequence[Table | Chart], figure_format: str | None) -> dict[str, bytes | str]:
+    """Each table as CSV and, if a format is given, each figure."""
+    files: dict[str, bytes | str] = {}
+    for item in items:
+        if isinstance(item, Table):
+            files[f"tables/{item.name}.csv"] = table_bytes(f"{item.name}.csv", item.values)
+        elif figure_format:
+            files[f"figures/{item.name}.{figure_format}"] = item.render(figure_format, 300)
+    return files

@@ -218,7 +218,7 @@ def _number(value: float) -> str:
     return (
         f"{value:,.0f}"
         if abs(value) >= 100
-        else np.format_float_positional(value, 3 if abs(value) >= 1 else 2, fractional=False, trim="-")
+        else np.format_float_positional(value + 0.0, 3 if abs(value) >= 1 else 2, fractional=False, trim="-")
     )
 
 

@@ -8,24 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from inktrace.evaluation.plain_names import feature_title
+from inktrace.evaluation.plain_names import kind_title
 from inktrace.model.reasons import TOGETHER, Reasons
 
 PARTS_SHOWN, VISITS_SHOWN = 5, 5
-_KIND_TITLES = {
-    "spiral shape": "Shape of the spiral",
-    "clock": "The clock's face, hands and timing",
-    "trail": "The trail's errors and timing",
-    "pressure": "Pen pressure",
-    "pen angles": "How the pen is held",
-    "tremor spectrum": "Tremor and rhythm",
-    "jerk": "Jerkiness",
-    "acceleration": "Speeding up and slowing down",
-    "speed": "Speed of the pen",
-    "size": "Size and spacing",
-    "counts and rates": "Number of strokes and turns",
-    "shape and other": "Shape of the strokes, and the rest",
-}
 
 
 class Part(NamedTuple):
@@ -59,13 +45,13 @@ class Style(NamedTuple):
         return f"{self.steps(score) / 10**self.decimals:,.{self.decimals}f}" + "%" * self.chance
 
     def amount(self, steps: int) -> str:
-        return f"{steps / 10**self.decimals:{'+' if steps else ''},.{self.decimals}f}".replace("-", "\u2212")
+        return f"{steps / 10**self.decimals:{'+' if steps else ''}z,.{self.decimals}f}".replace("-", "\u2212")
 
 
 def part_tables(reasons: Reasons, style: Style, titles: dict[str, str]) -> dict[str, list[Part]]:
     """By "task" and by "measure", where there are several. Each adds up to the score as it is written."""
     total = style.steps(reasons.score) - style.steps(reasons.start)
-    names = {"measure": _kind_title, "task": lambda task: titles.get(task) or str(task)}
+    names = {"measure": kind_title, "task": lambda task: titles.get(task) or str(task)}
     tables = {
         noun: _shortened(parts, noun, names[noun]) * style.factor
         for noun, parts in (("measure", reasons.measures), ("task", reasons.tasks))
@@ -79,11 +65,6 @@ def part_tables(reasons: Reasons, style: Style, titles: dict[str, str]) -> dict[
         ]
         for noun, parts in tables.items()
     }
-
-
-def _kind_title(kind: str) -> str:
-    words = _KIND_TITLES.get(kind) or feature_title(kind).replace("_", " ")
-    return words[:1].upper() + words[1:]
 
 
 def rounded_to(values: np.ndarray, total: int) -> np.ndarray:

@@ -4,13 +4,10 @@ from __future__ import annotations
 
 import json
 
-import numpy as np
-
-from inktrace.evaluation.metrics import LABELS
 from inktrace.evaluation.planning import StudyPlan
-from inktrace.plotting.pictures import MUTED, SERIES, Picture, new_figure, tidy
-from inktrace.report.evaluation_report import item_files
-from inktrace.report.page import render
+from inktrace.plotting.charts import Plot
+from inktrace.report.evaluation_figures import curve_panels
+from inktrace.report.page import item_files, render
 
 
 def plan_files(plan: StudyPlan, figure_format: str | None) -> dict[str, bytes | str]:
@@ -24,20 +21,8 @@ def plan_files(plan: StudyPlan, figure_format: str | None) -> dict[str, bytes | 
     }
 
 
-def _learning_curve(plan: StudyPlan) -> Picture:
-    figure, scoring, sizes = new_figure(9.6, 3.3), plan.pilot.lead.scoring, list(plan.curve)
-    for axes, metric in zip(figure.subplots(1, 2), scoring.shown, strict=False):
-        estimates = [found.estimates[metric] for found in plan.curve.values()]
-        tidy(axes, "People trained on", LABELS[metric])
-        axes.fill_between(
-            sizes, *np.transpose([e.ci95 for e in estimates]), color=SERIES[0], alpha=0.13, linewidth=0
-        )
-        axes.plot(sizes, [each.value for each in estimates], "o-", color=SERIES[0], markersize=4.5)
-        if metric == scoring.lead:
-            axes.axhline(scoring.chance, color=MUTED, linestyle=":", linewidth=1)
-        axes.set_xlim(left=0)
-    return Picture(
-        "learning-curve",
-        "Held-out results, with 95% confidence intervals. The dotted line is chance.",
-        figure,
-    )
+def _learning_curve(plan: StudyPlan) -> Plot:
+    scoring, estimates = plan.pilot.lead.scoring, [found.estimates for found in plan.curve.values()]
+    panels = curve_panels("People trained on", list(plan.curve), estimates, scoring)
+    caption = "Held-out results, with 95% confidence intervals. The dashed line is chance."
+    return Plot("learning-curve", caption, panels, across=2, aspect=0.6)

@@ -1,8 +1,7 @@
-"""What the `attention` method weighed: tasks across a cohort, and moments for one participant."""
+"""What the `attention` method weighed for one participant."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,25 +14,12 @@ from matplotlib.colors import LinearSegmentedColormap, Normalize
 from inktrace.cohort import Cohort
 from inktrace.errors import InktraceError
 from inktrace.kinematics.clock import clock_of
-from inktrace.plotting.pictures import CONTROL, INK, MUTED, PATIENT, Picture, new_figure, plain, tidy
+from inktrace.plotting.pictures import CONTROL, INK, PATIENT, Picture, new_figure, plain, tidy
 from inktrace.recording import Recording
 
 MOST_BARS, MOST_RECORDS = 40, 3
 _MOSTLY_IN_AIR = 0.1  # Below this share on paper, the path in the air is drawn too.
 _LEANING = LinearSegmentedColormap.from_list("leaning", [CONTROL, "#d5d9de", PATIENT])
-
-
-def task_weights_picture(details: Sequence[Mapping[str, Any]]) -> Picture:
-    """From the method's `details()` in each fold."""
-    weights = pd.DataFrame([fit["task_weights"] for fit in details])
-    means = weights.mean().nlargest(MOST_BARS)
-    figure = new_figure(6.5, 0.9 + 0.2 * len(means))
-    axes = _bars(figure.add_subplot(), means, MUTED, "Mean weight among those who did the task")
-    axes.plot(weights[means.index].T.to_numpy(), range(len(means)), ".", color=INK, markersize=2.5)
-    caption = (
-        "The weight that attention gave each task among its training participants, with a dot for each fold."
-    )
-    return Picture("attention-tasks", caption, figure)
 
 
 def attention_picture(explanation: pd.DataFrame, cohort: Cohort, participant: str) -> Picture:

@@ -31,7 +31,7 @@ from inktrace.workflows.options import FOR_METHODS, RunOptions
 from inktrace.workflows.outputs import inputs_of
 
 if TYPE_CHECKING:
-    from inktrace.plotting.pictures import Picture
+    from inktrace.plotting.charts import Chart
 
 _FILES_OF_A_PLAN = ("learning-curve", "plan.json", "tables/learning-curve.csv", "tables/sample-size.csv")
 _FILES_OF_AN_EVALUATION = ("roc", "methods.txt", "tables/tripod-ai.csv", "tables/added-value.csv")
@@ -162,9 +162,9 @@ def added_value_of(cohort: Cohort, held_out: Predictions, run: RunOptions) -> Ad
 
 
 def write_results(
-    results: Results, folder: OutputFolder, run: RunOptions, pictures: Sequence[Picture] = ()
+    results: Results, folder: OutputFolder, run: RunOptions, pictures: Sequence[Chart] = ()
 ) -> None:
-    """The report and the files beside it, all or none. Matplotlib is imported only now."""
+    """The report and the files beside it, all or none."""
     from inktrace.report.evaluation_report import report_files
 
     folder.write(report_files(results, run.figures, pictures))

@@ -9,11 +9,12 @@ import pandas as pd
 
 from inktrace.evaluation import Evaluation
 from inktrace.papers.strokes.study import StrokeStudy
+from inktrace.plotting.charts import Chart
 from inktrace.plotting.pictures import INK, MUTED, PATIENT, SERIES, Picture, new_figure, tidy
 from inktrace.plotting.training import training_picture
 
 
-def pictures(study: StrokeStudy) -> list[Picture]:
+def pictures(study: StrokeStudy) -> list[Chart]:
     comparison = comparison_picture(study.evaluation)
     if study.stability is None:
         return [comparison]

@@ -1,7 +1,7 @@
 const $ = (id) => document.getElementById(id);
 const data = JSON.parse($("data").textContent);
 const everything = data.tasks.flatMap((task) => task.records);
-const CARD_WIDTH = 200;
+const CARD_WIDTH = 180;
 const STORE = `inktrace review ${location.pathname} ${data.cohort}`;
 const stored = new Set(ifAllowed(() => JSON.parse(localStorage.getItem(STORE))));
 const marked = new Set(everything.map((record) => record.name).filter((name) => stored.has(name)));
@@ -86,8 +86,9 @@ function card(record, width) {
   const said = record.doubts.join(" ") || (record.picture ? "" : `${record.seconds.toFixed(1)} s, `) + record.size;
   const made = element("article", { className: record.doubts.length ? "card doubtful" : "card" },
     element("button", { ariaLabel: `Open ${record.name}`, onclick: () => open(record) }, canvas),
-    element("div", {}, element("b", { title: record.name }, record.who), element("label", {}, box, "Leave out")),
-    element("p", { title: said }, said));
+    element("b", { title: record.name }, record.who),
+    element("p", { title: said }, said),
+    element("label", {}, box, "Leave out"));
   made.dataset.name = record.name;
   return showMark(made);
 }
