@@ -118,7 +118,9 @@ def test_a_withheld_drawing_is_shown_with_the_reason_and_no_number(model, traini
     assert "the drawing of spiral" in page.inner_text(".split") and "a finding" in page.inner_text(
         ".withheld"
     )
-    assert page.locator(".probability, .scale, .reasons").count() == 0 and page.locator("img").count() == 1
+    assert (
+        page.locator(".probability, .scale, .reasons").count() == 0 and page.locator(".traces").count() == 1
+    )
     assert found.explain().tasks_to_draw(1) == ["spiral"] and record in found.explain().written.records.index
 
 

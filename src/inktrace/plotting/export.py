@@ -37,7 +37,7 @@ def of_panels(
 ) -> Figure:
     across, down = min(across, len(panels)), -(-len(panels) // across)
     width = min(4.7, 9.6 / across)
-    figure = new_figure(width * across, (width * aspect + 0.3) * down + 0.12 * len(key))
+    figure = new_figure(width * across, (width * aspect + 0.7) * down + 0.12 * len(key))
     handles: dict[str, Any] = {}
     for place, panel in enumerate(panels, 1):
         axes, (x, y) = figure.add_subplot(down, across, place), panel.scales
@@ -58,7 +58,10 @@ def of_panels(
 
 def of_rows(rows: Sequence[Row], scale: Scale, reference: float) -> Figure:
     labels = [_wrapped(row.label, 44) for row in rows]
-    figure = new_figure(7, 0.9 + len(rows) * (0.08 + 0.14 * max(len(x.splitlines()) for x in [" ", *labels])))
+    figure = new_figure(
+        4.2 + _inches(labels),
+        0.9 + len(rows) * (0.08 + 0.14 * max(len(x.splitlines()) for x in [" ", *labels])),
+    )
     axes = tidy(figure.add_subplot(), plain(scale.label))
     for place, row in enumerate(rows):
         if row.interval is None:
@@ -79,17 +82,19 @@ def of_cells(
     from matplotlib.colors import to_rgb
 
     upright = len(columns) > 5
-    size = (3 + 0.42 * len(columns), 2.2 + 0.26 * len(rows)) if upright else (4.7, 2 + 0.5 * len(rows))
-    axes = tidy(
-        (figure := new_figure(*size)).add_subplot(), plain(columns.name or ""), plain(rows.name or "")
+    across = [_wrapped(str(name), 40 if upright else 36 // len(columns)) for name in columns]
+    down = [_wrapped(str(name), 44) for name in rows]
+    width, height = (0.42, 0.26) if upright else (3.6 / len(columns), 0.7 if len(rows) < 6 else 0.26)
+    figure = new_figure(
+        1.4 + _inches(down) + width * len(columns), 1.3 + _inches(across) * upright + height * len(rows)
     )
+    axes = tidy(figure.add_subplot(), plain(columns.name or ""), plain(rows.name or ""))
     axes.imshow([[to_rgb(colour) for _, colour, _ in row] for row in cells], aspect="auto")
     for row, column in np.ndindex(len(rows), len(columns)):
         text, _, colour = cells[row][column]
         axes.text(column, row, plain(text), ha="center", va="center", color=colour, size=9)
-    names = [_wrapped(str(name), 40 if upright else 44 // len(columns)) for name in columns]
-    axes.set_xticks(range(len(columns)), names, rotation=90 * upright)
-    axes.set_yticks(range(len(rows)), [_wrapped(str(name), 44) for name in rows])
+    axes.set_xticks(range(len(columns)), across, rotation=90 * upright)
+    axes.set_yticks(range(len(rows)), down)
     axes.spines[:].set_visible(False)
     if ramp.high:
         _add_ramp(figure, ramp)
@@ -111,6 +116,10 @@ def _add_ramp(figure: Figure, ramp: Ramp) -> None:
     colours = ScalarMappable(Normalize(0, 1), LinearSegmentedColormap.from_list("", list(ramp.colours)))
     bar = figure.colorbar(colours, ax=[axes for axes in figure.axes if not axes.get_label()], shrink=0.6)
     bar.set_ticks([0, 1], labels=[plain(ramp.low), plain(ramp.high)], size=9, color=INK)
+
+
+def _inches(labels: Sequence[str]) -> float:
+    return 0.08 * max(len(line) for label in labels for line in label.split("\n"))
 
 
 def _wrapped(text: str, width: int) -> str:

@@ -92,7 +92,7 @@ def predicted_against_observed(results: Results) -> list[Plot]:
         ),
         Plot(
             "residuals",
-            "Residuals. The prediction interval suits everyone only if they spread evenly from left to right.",
+            "Residuals. The prediction interval suits everyone only if they spread evenly.",
             [Panel(errors, predicted, Axis("Observed less predicted"))],
         ),
     ]
