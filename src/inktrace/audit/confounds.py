@@ -31,7 +31,10 @@ _ONE_SIDED_PEOPLE = 5
 _COMPONENTS = 6
 _MOST_PATTERNS = 200
 _DEVICE = "Record all groups with the same equipment, or analyse only those who were."
-_MATCH = "Match the groups, and trust the model only as far as it beats the demographics-only baseline."
+_MATCH = (
+    "Match the groups if you still can. Otherwise trust a model only as far as handwriting adds to this: "
+    "`evaluate` tests that for age, sex and education, or for the columns that --adjust names."
+)
 _ABOUT = {
     **pictures.ABOUT,
     "sampling interval": ("The sampling interval", " ms", _DEVICE),
