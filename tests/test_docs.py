@@ -76,6 +76,13 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
 
 
+@pytest.fixture
+def one_core(monkeypatch):
+    """Starting workers would cost more than these small studies do."""
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
+
+
+@pytest.mark.usefixtures("one_core")
 def test_the_tutorial_says_what_happens(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     printed = ""
@@ -107,6 +114,7 @@ def test_the_tutorial_says_what_happens(cli, tmp_path, monkeypatch):
     assert adjusted < pd.read_csv("results/tables/results.csv")["AUC"][0]
 
 
+@pytest.mark.usefixtures("one_core")
 def test_the_notebook_says_what_happens(tmp_path):
     import nbclient
     import nbformat

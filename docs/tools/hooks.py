@@ -72,7 +72,7 @@ def commands() -> Iterator[str]:
             _spelling(p, command) for p in command.params if p.required or p.param_type_name == "argument"
         ]
         yield f"## {name.partition(' ')[2]}\n\n{_text(command.help)}"
-        yield f"```text\n{' '.join([name, *needed])} [OPTIONS]\n```"
+        yield f"```sh\n{' '.join([name, *needed])} [OPTIONS]\n```"
         yield _table(row for rows in own.values() for row in rows)
         if others := [title for title in panels[name] if title not in own]:
             links = (f"[{title.lower()}](#{title.lower().replace(' ', '-')})" for title in others)
