@@ -73,6 +73,8 @@ def test_a_server_that_dies_at_any_write_loses_and_misfiles_nothing(root, monkey
         assert isinstance(answer, dict) if who.code else answer.status == 410
 
     monkeypatch.setattr(disk, "_flush", lambda handle: None)
+    # Windows flushes no folder, but can die at that point too.
+    monkeypatch.setattr(disk, "_sync_names", lambda folder: disk._flush(None))
     for step in range(1, 100):
         present = [each for each in people if each.code]
         free = [code for code in CODES if code not in {each.code for each in present}]

@@ -44,6 +44,9 @@ def append_line(path: Path, line: str) -> None:
 def move(source: Path, target: Path) -> None:
     _make_dot_folder(target.parent)
     source.rename(target)
+    if source.name.lower() == target.name.lower() and target.name not in os.listdir(target.parent):  # noqa: PTH208
+        # Some drives ignore a change of letter case alone.
+        source.rename(target.with_name(f"{target.name}-{secrets.token_hex(4)}")).rename(target)
     for folder in {source.parent, target.parent}:
         _sync_names(folder)
 
