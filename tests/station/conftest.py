@@ -75,11 +75,8 @@ def station(root):
 
 @pytest.fixture
 def tls(tmp_path):
-    """The options that serve a tablet, here on loopback."""
+    """The options that serve a tablet, here on loopback. The first station makes the two files."""
     certificate, key = tmp_path / "station.pem", tmp_path / "station.key"
-    make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=station"
-    files = ["-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key]
-    subprocess.run([*make.split(), *files], check=True, capture_output=True)
     return ["--network", "127.0.0.1", "--certificate", certificate, "--key", key]
 
 

@@ -262,9 +262,12 @@ def test_the_network_needs_tls(cli, root, options):
 
 def test_over_tls_every_request_needs_the_token(start_station, root, tls, capfd):
     options, certificate = tls, tls[3]
-    with pytest.raises(InktraceError, match="not a certificate and its key"):
-        inktrace.serve(root, port=0, network="127.0.0.1", certificate=certificate, key=certificate)
-    station = start_station(root, *options)
+    station, made = start_station(root, *options), certificate.read_bytes()
+    assert os.name == "nt" or tls[5].stat().st_mode & 0o077 == 0
+    for key in (certificate, root / "misspelt.key"):
+        with pytest.raises(InktraceError, match="not a certificate and its key"):
+            inktrace.serve(root, port=0, network="127.0.0.1", certificate=certificate, key=key)
+    assert certificate.read_bytes() == made and not (root / "misspelt.key").exists()
     with pytest.raises(InktraceError, match="Choose another `port`"):
         inktrace.serve(root, port=station.port)
 

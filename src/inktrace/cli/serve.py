@@ -25,7 +25,8 @@ def serve(
         Option(metavar="ADDRESS", help="This computer, as the tablet sees it.", rich_help_panel=_TABLET),
     ] = None,
     certificate: Annotated[
-        str | None, Option(metavar="FILE", help="A PEM certificate for it.", rich_help_panel=_TABLET)
+        str | None,
+        Option(metavar="FILE", help="A PEM certificate for it; made if new.", rich_help_panel=_TABLET),
     ] = None,
     key: Annotated[
         str | None, Option(metavar="FILE", help="The certificate's key.", rich_help_panel=_TABLET)

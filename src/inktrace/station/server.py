@@ -11,6 +11,7 @@ import secrets
 import socket
 import sys
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from inktrace.errors import InktraceError, UsageError, require_extra
@@ -47,7 +48,7 @@ def serve(
     network : str, optional
         This computer's name or address as a tablet sees it.
     certificate, key : path, optional
-        The PEM files that `network` needs.
+        The PEM files that `network` needs. If neither exists, a self-signed pair is made.
     """
     require_extra("station", "The recording station")
     import uvicorn
@@ -59,6 +60,8 @@ def serve(
     with _listen(network or LOOPBACK[0], port) as listener:
         folder = open_folder(cohort, protocol)
         report = None if model is None else reporter(folder, model)
+        if network and certificate and key:
+            _make_if_new(network, Path(certificate), Path(key))
         hosts = (f"[{network}]" if ":" in network else network.lower(),) if network else LOOPBACK
         address = f"{hosts[0]}:{listener.getsockname()[1]}"
         link = f"https://{address}/?token={token}" if token else f"http://{address}/"
@@ -80,7 +83,7 @@ def serve(
         except OSError as error:
             raise InktraceError(
                 f"{certificate} and {key}: are not a certificate and its key ({error.strerror}). "
-                "Give two PEM files; docs/station.md shows how to make them."
+                "Give two PEM files, or two new names to have a pair made."
             ) from None
         log.info("Recording “%s” into %s. Ctrl+C stops. Open:", folder.protocol.title, cohort)
         print(link, flush=True)
@@ -88,6 +91,18 @@ def serve(
             _print_qr_code(link)
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])
+
+
+def _make_if_new(network: str, certificate: Path, key: Path) -> None:
+    if certificate.resolve() != key.resolve() and not (certificate.exists() or key.exists()):
+        from inktrace.station.certificate import VALID_DAYS, make_certificate
+
+        make_certificate(network, certificate, key)
+        log.warning(
+            "Made the self-signed certificate %s for %s, valid for %d days. Install it on the tablet, "
+            "and keep %s secret.",
+            *(certificate, network, VALID_DAYS, key),
+        )
 
 
 def _print_qr_code(link: str) -> None:
