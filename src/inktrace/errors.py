@@ -6,7 +6,7 @@ from importlib.util import find_spec
 
 _EXTRAS = {
     "deep": ("torch", "torchvision", "timm", "lightning"),
-    "station": ("fastapi", "uvicorn", "segno"),
+    "station": ("fastapi", "uvicorn", "segno", "cryptography"),
     "cluster": ("distributed", "s3fs"),
 }
 _SWITCHES = {
@@ -99,5 +99,6 @@ def require_extra(extra: str, purpose: str) -> None:
     """Stop with the install command unless an optional extra is installed. Imports nothing."""
     if any(find_spec(module) is None for module in _EXTRAS[extra]):
         raise InktraceError(
-            f"{purpose} needs the '{extra}' extra. In your copy of inktrace, run: pip install \".[{extra}]\""
+            f"{purpose} needs the '{extra}' extra. In your copy of inktrace, run: "
+            f'python -m pip install ".[{extra}]"'
         )

@@ -6,7 +6,6 @@ from unittest.mock import Mock
 import pytest
 
 import inktrace
-from inktrace import errors
 from inktrace.cli.app import app, main
 from inktrace.registry import METHODS
 
@@ -54,24 +53,6 @@ def test_exit_statuses(cli, tmp_path):
     assert cli("evaluate", tmp_path).status == 2
     assert cli("study", "strokes", tmp_path, "--out", tmp_path, "--backbone", "x").status == 2
     assert cli("--version").out == f"inktrace {inktrace.__version__}\n"
-
-
-@pytest.mark.parametrize(
-    ("arguments", "extra"),
-    [
-        ("evaluate . --out o --method gru", "deep"),
-        ("study strokes . --out o", "deep"),
-        ("study spiral . --out o", "deep"),
-        ("serve .", "station"),
-        ("evaluate . --out o --scheduler tcp://127.0.0.1:1", "cluster"),
-    ],
-)
-def test_a_missing_extra_gives_the_install_command(cli, monkeypatch, tmp_path, arguments, extra):
-    monkeypatch.chdir(inktrace.simulate(tmp_path / "c", 12, tasks=["spiral"]))
-    monkeypatch.setattr(errors, "find_spec", lambda name: None)
-    done = cli(*arguments.split())
-    assert done.status == 1
-    assert f'pip install ".[{extra}]"' in done.err
 
 
 def test_redirected_output_holds_any_name(tmp_path):

@@ -199,7 +199,7 @@ def component(name, **state):
         (method_is({"array": 0, "dtype": "<f8", "shape": [10**12]}), "is damaged"),
         (method_is([{"array": 0, "dtype": "|u1", "shape": [-1]}] * 2), "is damaged"),
         (method_is(json.loads("[" * 50 + "]" * 50)), "nested more than 32 deep"),
-        (method_is({"estimator": 0, "scikit-learn": "0.24.2"}), r"pip install 'scikit-learn==0.24.\*'"),
+        (method_is({"estimator": 0, "scikit-learn": "0.24.2"}), r'pip install "scikit-learn==0.24.\*"'),
     ],
 )
 def test_a_newer_or_altered_file_is_refused_with_the_reason(saved, change, message):

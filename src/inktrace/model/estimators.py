@@ -46,9 +46,10 @@ def load(content: bytes, version: str) -> Any:
     # scikit-learn promises nothing of a fitted estimator's insides from one minor release to the next.
     release = version.split(".")[:2]
     if release != sklearn.__version__.split(".")[:2]:
+        wanted = ".".join(map(str, map(int, release)))
         raise InktraceError(
             f"it holds an estimator of scikit-learn {version}, and {sklearn.__version__} is installed. "
-            f"Train it again, or run: pip install 'scikit-learn=={'.'.join(map(str, map(int, release)))}.*'"
+            f'Train it again, or run: python -m pip install "scikit-learn=={wanted}.*"'
         )
     if sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(content)).infolist()) > MAX_BYTES:
         raise ValueError("its estimator is too large")
