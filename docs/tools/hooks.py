@@ -128,7 +128,8 @@ def _public() -> dict[str, Any]:
 
 
 def _entry(path: str, heading: str) -> str:
-    return f"::: {path}\n    options:\n      heading: {heading}\n      toc_label: {heading}"
+    whole = "\n      inherited_members: true" * (heading in ("Cohort", "Model"))
+    return f"::: {path}\n    options:\n      heading: {heading}\n      toc_label: {heading}{whole}"
 
 
 def _entries(values: dict[str, Any]) -> Iterator[str]:

@@ -11,7 +11,7 @@ from inktrace.audit.findings import counted
 from inktrace.cohort import Cohort
 from inktrace.cohort.loading import as_cohort
 from inktrace.cohort.target import KIND_NAMES
-from inktrace.errors import UsageError
+from inktrace.errors import UsageError, require_extra
 from inktrace.evaluation import shortening
 from inktrace.evaluation.results import Results
 from inktrace.evaluation.study import Study
@@ -118,6 +118,8 @@ def _performed(
 ) -> Results:
     """`figures` names the module that draws the study, which imports Matplotlib."""
     loaded = as_cohort(cohort, **reading)
+    if command != "shorten" and loaded.kind != "features":
+        require_extra("deep", f"`inktrace {command}` on {loaded.kind}")
     samples = steps.choose_samples(loaded, {}, run)
     if samples.target.kind != "binary":
         raise UsageError(
