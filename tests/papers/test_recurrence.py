@@ -11,10 +11,14 @@ from torch.nn.utils.rnn import pack_sequence
 
 from inktrace.methods.networks.scaling import Personal, RobustScale
 from inktrace.papers.strokes import cells
-from inktrace.papers.strokes.recurrence import RecurrentNetwork, fused_states, library_states
+from inktrace.papers.strokes.recurrence import RecurrentNetwork, fused_states, packed_states, padded_states
 from inktrace.papers.strokes.windows import Windows, gather
 
 KINDS = [("rnn", "tanh"), ("rnn", "relu"), ("gru", "tanh"), ("lstm", "tanh")]
+
+
+def on_the_cpu(layer, *windows):
+    return (padded_states if layer.mode == "LSTM" else fused_states)(layer, *windows)
 
 
 def one_at_a_time(layer, windows, context):
@@ -29,7 +33,7 @@ def one_at_a_time(layer, windows, context):
 @pytest.mark.parametrize("lengths", [[1], [9, 9, 9], [23, 12, 12, 7, 5, 5, 4, 3, 2, 1, 1]])
 @pytest.mark.parametrize(
     ("states_of", "mixed", "tolerance"),
-    [(fused_states, False, 1e-5), (library_states, False, 1e-5), (fused_states, True, 0.1)],
+    [(on_the_cpu, False, 1e-5), (packed_states, False, 1e-5), (on_the_cpu, True, 0.1)],
 )
 def test_states_and_gradients_equal_those_of_unpadded_windows(
     cell, activation, lengths, states_of, mixed, tolerance

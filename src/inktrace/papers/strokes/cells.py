@@ -1,20 +1,21 @@
-"""One time step of each recurrent cell, forward and backward, as a single pass over memory.
+"""One time step of the RNN and the GRU, forward and backward, as a single pass over memory.
 
 PyTorch does the matrix products. These kernels do everything between them, which PyTorch would spread
 over a dozen small operations a step. The equations and the order of the gates are PyTorch's.
 
-They are hand-written because `evaluate --method gru` on short tasks, as in the paper, is over twice as fast
-with them as with `torch.nn.GRU`. The RNN and the LSTM share the loop, and gain less (docs/performance.md).
+They are hand-written because `evaluate` on short tasks, as in the paper, is over twice as fast with them as
+with `torch.nn.RNN` and `torch.nn.GRU` (docs/performance.md). The LSTM is PyTorch's, which has a fused kernel.
 
 Arrays of int16 hold bfloat16 numbers. Strokes are packed by time step: the `count` windows that are
-still running occupy the rows from `row` on, and the first `onward` of them have another step.
+still running occupy the rows from `row` on, and the first `onward` of them have another step. Each array has
+the two directions as its first axis, and then:
 
     gates     [stroke, gate, unit]  the input's projection; then the activations; then their gradients
     product   [window, gate, unit]  the recurrent projection of this step
     bias      [window, gate, unit]  all that is constant along a window
     previous  [stroke, unit]        the hidden state that each stroke starts from
-    kept      [stroke, unit]        what else the backward pass needs
-    state     [2, window, unit]     the hidden state and the LSTM's cell state; backward, their gradients
+    kept      [stroke, unit]        the GRU's recurrent projection for its candidate
+    state     [window, unit]        the hidden state; backward, its gradient
     returned  [window, unit]        the gradient that came back through the next step's projection
 """
 
@@ -29,6 +30,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 F = np.float32
+TANH, RELU, GRU = range(3)
 _ZERO, _HALF, _ONE = F(0), F(0.5), F(1)
 # Loops are kept short and touch few arrays, because LLVM vectorises only such loops.
 _FAST: dict[str, Any] = {"fastmath": True, "error_model": "numpy"}
@@ -71,43 +73,33 @@ def forward(
     cell: int, row: int, count: int, onward: int,
     gates: Array, product: Array, bias: Array, previous: Array, kept: Array, state: Array,
 ) -> None:  # fmt: skip
-    """Cells 0 to 3 are the RNN with tanh, the RNN with ReLU, the GRU and the LSTM."""
     units = state.shape[2]
     new = np.empty(units, F)
-    for i in range(count):
+    for d, i in np.ndindex(2, count):
         r = np.uint64(row + i)
-        if cell < 2:
+        if cell != GRU:
             for j in range(units):
-                total = _load(gates[r, 0, j]) + _load(product[i, 0, j]) + bias[i, 0, j]
-                state[0, i, j] = hidden = max(total, _ZERO) if cell else tanh(total)
-                gates[r, 0, j] = _stored(hidden, gates)
+                total = _load(gates[d, r, 0, j]) + _load(product[d, i, 0, j]) + bias[d, i, 0, j]
+                state[d, i, j] = hidden = max(total, _ZERO) if cell == RELU else tanh(total)
+                gates[d, r, 0, j] = _stored(hidden, gates)
         else:
-            for k in range(2 if cell == 2 else 4):
-                scale, lift = (_ONE, _ZERO) if k == 2 else (_HALF, _HALF)  # tanh, or the sigmoid
+            for k in range(2):
                 for j in range(units):
-                    total = _load(gates[r, k, j]) + _load(product[i, k, j]) + bias[i, k, j]
-                    gates[r, k, j] = _stored(lift + scale * tanh(scale * total), gates)
-        if cell == 2:
+                    total = _load(gates[d, r, k, j]) + _load(product[d, i, k, j]) + bias[d, i, k, j]
+                    gates[d, r, k, j] = _stored(_HALF + _HALF * tanh(_HALF * total), gates)  # The sigmoid.
             for j in range(units):
-                kept[r, j] = _load(product[i, 2, j]) + bias[i, 3, j]
+                kept[d, r, j] = _load(product[d, i, 2, j]) + bias[d, i, 3, j]
             for j in range(units):
-                new[j] = tanh(_load(gates[r, 2, j]) + bias[i, 2, j] + _load(gates[r, 0, j]) * kept[r, j])
+                total = _load(gates[d, r, 2, j]) + bias[d, i, 2, j]
+                new[j] = tanh(total + _load(gates[d, r, 0, j]) * kept[d, r, j])
             for j in range(units):
-                state[0, i, j] = new[j] + _load(gates[r, 1, j]) * (state[0, i, j] - new[j])
+                state[d, i, j] = new[j] + _load(gates[d, r, 1, j]) * (state[d, i, j] - new[j])
             for j in range(units):
-                gates[r, 2, j] = _stored(new[j], gates)
-        elif cell == 3:
-            for j in range(units):
-                kept[r, j] = state[1, i, j]
-            for j in range(units):
-                written = _load(gates[r, 0, j]) * _load(gates[r, 2, j])
-                state[1, i, j] = _load(gates[r, 1, j]) * kept[r, j] + written
-            for j in range(units):
-                state[0, i, j] = _load(gates[r, 3, j]) * tanh(state[1, i, j])
+                gates[d, r, 2, j] = _stored(new[j], gates)
         if i < onward:
             following = np.uint64(row + count + i)
             for j in range(units):
-                previous[following, j] = _stored(state[0, i, j], previous)
+                previous[d, following, j] = _stored(state[d, i, j], previous)
 
 
 @njit(cache=True, **_FAST)
@@ -117,47 +109,34 @@ def backward(
 ) -> None:  # fmt: skip
     """Adds to the gradient of `bias`, and gives the GRU's recurrent projection its own, in `recurrent`."""
     units = state.shape[2]
-    slope, spare = np.empty((4, units), F), np.empty(units, F)
-    for i in range(count):
+    slope = np.empty((4, units), F)
+    for d, i in np.ndindex(2, count):
         r = np.uint64(row + i)
         if i < onward:
-            direct = _ONE if cell == 2 else _ZERO
+            direct = _ONE if cell == GRU else _ZERO
             for j in range(units):
-                state[0, i, j] = direct * state[0, i, j] + _load(returned[i, j])
-        if cell < 2:
+                state[d, i, j] = direct * state[d, i, j] + _load(returned[d, i, j])
+        if cell != GRU:
             for j in range(units):
-                hidden = _load(gates[r, 0, j])
-                slope[0, j] = state[0, i, j] * (F(hidden > 0) if cell else _ONE - hidden * hidden)
-        elif cell == 2:
+                hidden = _load(gates[d, r, 0, j])
+                slope[0, j] = state[d, i, j] * (F(hidden > 0) if cell == RELU else _ONE - hidden * hidden)
+        else:
             for j in range(units):
-                reset, update, new = _load(gates[r, 0, j]), _load(gates[r, 1, j]), _load(gates[r, 2, j])
-                taken = state[0, i, j] * (_ONE - update)
-                slope[1, j] = taken * update * (_load(previous[r, j]) - new)
+                reset, update = _load(gates[d, r, 0, j]), _load(gates[d, r, 1, j])
+                new, taken = _load(gates[d, r, 2, j]), state[d, i, j] * (_ONE - update)
+                slope[1, j] = taken * update * (_load(previous[d, r, j]) - new)
                 slope[2, j] = through = taken * (_ONE - new * new)
                 slope[3, j] = through * reset
-                slope[0, j] = through * reset * (_ONE - reset) * kept[r, j]
+                slope[0, j] = through * reset * (_ONE - reset) * kept[d, r, j]
             for j in range(units):
-                state[0, i, j] *= _load(gates[r, 1, j])
+                state[d, i, j] *= _load(gates[d, r, 1, j])
             for k in range(3):
                 source = 3 if k == 2 else k
                 for j in range(units):
-                    recurrent[r, k, j] = _stored(slope[source, j], recurrent)
-        else:
+                    recurrent[d, r, k, j] = _stored(slope[source, j], recurrent)
+        for k in range(bias.shape[2]):
             for j in range(units):
-                let_in, forget = _load(gates[r, 0, j]), _load(gates[r, 1, j])
-                new, let_out = _load(gates[r, 2, j]), _load(gates[r, 3, j])
-                shown = tanh(forget * kept[r, j] + let_in * new)
-                memory = state[1, i, j] + state[0, i, j] * let_out * (_ONE - shown * shown)
-                slope[0, j] = memory * new * let_in * (_ONE - let_in)
-                slope[1, j] = memory * kept[r, j] * forget * (_ONE - forget)
-                slope[2, j] = memory * let_in * (_ONE - new * new)
-                slope[3, j] = state[0, i, j] * shown * let_out * (_ONE - let_out)
-                spare[j] = memory * forget
+                bias[d, i, k, j] += slope[k, j]
+        for k in range(gates.shape[2]):
             for j in range(units):
-                state[1, i, j] = spare[j]
-        for k in range(bias.shape[1]):
-            for j in range(units):
-                bias[i, k, j] += slope[k, j]
-        for k in range(gates.shape[1]):
-            for j in range(units):
-                gates[r, k, j] = _stored(slope[k, j], gates)
+                gates[d, r, k, j] = _stored(slope[k, j], gates)

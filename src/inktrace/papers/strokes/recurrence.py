@@ -1,6 +1,6 @@
-"""The stroke paper's network, and a recurrence for the CPU that spends nothing on padding.
+"""The stroke paper's network, and its recurrence, in which padding changes nothing.
 
-`cells` says why the recurrence is hand-written.
+`cells` says why that of the RNN and the GRU is hand-written for the CPU.
 """
 
 from __future__ import annotations
@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.func import functional_call
 from torch.nn.utils.rnn import PackedSequence
 
 from inktrace.papers.strokes import cells
 
-CELLS = ("RNN_TANH", "RNN_RELU", "GRU", "LSTM")
+CELLS = {"RNN_TANH": cells.TANH, "RNN_RELU": cells.RELU, "GRU": cells.GRU}
 # oneDNN compiles a bfloat16 product for each new shape, so row counts are rounded up to few values.
 _STEP_ROWS, _BATCH_ROWS = 8, 128
 
@@ -38,7 +39,8 @@ class RecurrentNetwork(nn.Module):
 
     def forward(self, strokes: Tensor, lengths: Tensor, tasks: Tensor, personal: Tensor) -> Tensor:
         """`strokes` are packed by time step, and the windows come longest first."""
-        final = fused_states if strokes.device.type == "cpu" else library_states
+        on_cpu = fused_states if self.recurrence.mode in CELLS else padded_states
+        final = on_cpu if strokes.device.type == "cpu" else packed_states
         states = final(self.recurrence, strokes, lengths.cpu().numpy(), self.embedding[tasks])
         return self.classify(states, personal)
 
@@ -46,91 +48,115 @@ class RecurrentNetwork(nn.Module):
         return self.head(torch.cat([self.summary(states), personal], dim=1)).squeeze(1)
 
 
-def library_states(layer: nn.RNNBase, strokes: Tensor, lengths: cells.Array, context: Tensor) -> Tensor:
-    """Both directions' final states from PyTorch's own layer: the GPU's path, and the tests' reference."""
+def packed_states(layer: nn.RNNBase, strokes: Tensor, lengths: cells.Array, context: Tensor) -> Tensor:
+    """Both directions' final states from PyTorch's own layer: the GPU's path."""
     step, window = _packing(lengths)
     joined = torch.cat([strokes, context[torch.from_numpy(window).to(context.device)]], dim=1)
     final = layer(PackedSequence(joined, torch.from_numpy(np.bincount(step))))[1]
     return torch.cat(tuple(final[0] if isinstance(final, tuple) else final), dim=1)
 
 
+def padded_states(layer: nn.RNNBase, strokes: Tensor, lengths: cells.Array, context: Tensor) -> Tensor:
+    """The same states, from PyTorch's layer on padded windows: on the CPU only those get its fused kernel.
+
+    Each direction runs on its own and is read at the window's last stroke, before the padding.
+    """
+    step, window = _packing(lengths)
+    one_way, states = type(layer)(layer.input_size, layer.hidden_size, device="meta"), []
+    uneven = lengths[len(lengths) // 2] < lengths[0]  # The shorter half then needs fewer steps.
+    groups = np.array_split(np.arange(len(lengths)), 1 + uneven)
+    for steps, weights in zip((step, lengths[window] - 1 - step), layer.all_weights, strict=True):
+        padded = strokes.new_zeros((lengths[0], len(lengths), strokes.shape[1]))
+        padded[steps, window] = strokes
+        named, finals = dict(zip(one_way.state_dict(), weights, strict=True)), []
+        for group in groups:
+            part = padded[: lengths[group[0]], group[0] : group[-1] + 1]
+            joined = torch.cat([part, context[group].expand(len(part), -1, -1)], dim=2)
+            finals.append(functional_call(one_way, named, joined)[0][lengths[group] - 1, group - group[0]])
+        states.append(torch.cat(finals))
+    return torch.cat(states, dim=1).float()
+
+
 def fused_states(layer: nn.RNNBase, strokes: Tensor, lengths: cells.Array, context: Tensor) -> Tensor:
-    """The same states from the same weights. The context is projected once a window, not once a stroke."""
+    """The same states, by `cells`. The context is projected once a window, not once a stroke."""
     step, window = _packing(lengths)
     counts = np.bincount(step)
     mirrored = (np.cumsum(counts) - counts)[lengths[window] - 1 - step] + window
     kind = torch.bfloat16 if torch.is_autocast_enabled("cpu") else torch.float32
     width, split = strokes.shape[1], 2 * layer.hidden_size
-    rows = strokes.new_zeros((_round_up(len(strokes) + _STEP_ROWS, _BATCH_ROWS), width), dtype=kind)
-    rows[: len(strokes)] = strokes
-    backwards = rows.index_select(0, torch.from_numpy(np.r_[mirrored, len(strokes) : len(rows)]))
-    states = []
+    inputs = strokes.new_zeros((2, _round_up(len(strokes) + _STEP_ROWS, _BATCH_ROWS), width), dtype=kind)
+    inputs[0, : len(strokes)] = strokes
+    inputs[1, : len(strokes)] = inputs[0].index_select(0, torch.from_numpy(mirrored))
     with torch.autocast("cpu", enabled=False):
-        for inputs, weights in zip((rows, backwards), layer.all_weights, strict=True):
-            from_input, from_hidden, input_bias, hidden_bias = weights
-            from_strokes, from_context = from_input.split([width, context.shape[1]], dim=1)
-            if layer.mode == "GRU":  # Its candidate's recurrent bias lies inside the reset gate.
-                bias = torch.addmm(input_bias, context, from_context.T)
-                parts = [bias[:, :split] + hidden_bias[:split], bias[:, split:]]
-                bias = torch.cat([*parts, hidden_bias[split:].expand(len(bias), -1)], dim=1)
-            else:
-                bias = torch.addmm(input_bias + hidden_bias, context, from_context.T)
-            cell = CELLS.index(layer.mode)
-            states.append(_Direction.apply(from_strokes, from_hidden, bias, inputs, counts.tolist(), cell))
-    return torch.cat(states, dim=1)
+        from_input, from_hidden, *biases = map(torch.stack, zip(*layer.all_weights, strict=True))
+        from_strokes, from_context = from_input.split([width, context.shape[1]], dim=2)
+        input_bias, hidden_bias = (bias[:, None] for bias in biases)
+        constant = context.expand(2, -1, -1), from_context.mT
+        if layer.mode == "GRU":  # Its candidate's recurrent bias lies inside the reset gate.
+            bias = torch.baddbmm(input_bias, *constant)
+            parts = [bias[..., :split] + hidden_bias[..., :split], bias[..., split:]]
+            bias = torch.cat([*parts, hidden_bias[..., split:].expand(-1, len(context), -1)], dim=2)
+        else:
+            bias = torch.baddbmm(input_bias + hidden_bias, *constant)
+        states = _Recurrence.apply(
+            from_strokes, from_hidden, bias, inputs, counts.tolist(), CELLS[layer.mode]
+        )
+    return torch.cat(tuple(states), dim=1)
 
 
-class _Direction(torch.autograd.Function):
-    """One direction's final hidden state. The backward pass overwrites what the forward pass kept."""
+class _Recurrence(torch.autograd.Function):
+    """The final hidden states. The backward pass overwrites what the forward pass kept.
+
+    The two directions take each step together, because a product this small costs little but its call.
+    """
 
     @staticmethod
     def forward(
         ctx: Any, from_input: Tensor, from_hidden: Tensor, bias: Tensor, inputs: Tensor,
         counts: list[int], cell: int,
     ) -> Tensor:  # fmt: skip
-        units, weights = from_hidden.shape[1], from_hidden.to(inputs.dtype)
-        gates = inputs @ from_input.to(inputs.dtype).T
-        previous = inputs.new_zeros((len(inputs), units))
-        product = inputs.new_zeros((_round_up(counts[0], _STEP_ROWS), len(weights)))
-        kept = torch.empty((len(inputs) if cell > 1 else 0, units)).numpy()
+        units, weights = from_hidden.shape[2], from_hidden.to(inputs.dtype)
+        gates = inputs @ from_input.to(inputs.dtype).mT
+        previous = inputs.new_zeros((2, inputs.shape[1], units))
+        kept = torch.empty((2, inputs.shape[1] if cell == cells.GRU else 0, units)).numpy()
         state = np.zeros((2, counts[0], units), np.float32)
-        arrays = [_by_gate(tensor, units) for tensor in (gates, product, bias.detach())]
-        arrays += [_array(previous), kept, state]
-        transposed, row, rows = weights.T, 0, 0
+        gate_values = _by_gate(gates, units)
+        others = _by_gate(bias.detach(), units), _array(previous), kept, state
+        transposed, row, rows = weights.mT, 0, 0
         for count, onward in zip(counts, [*counts[1:], 0], strict=True):
             if rows != (rows := _round_up(count, _STEP_ROWS)):
-                out = product[:rows]
+                out = inputs.new_zeros((2, rows, weights.shape[1]))
+                product = _by_gate(out, units)
             if row:
-                torch.mm(previous[row : row + rows], transposed, out=out)
-            cells.forward(cell, row, count, onward, *arrays)
+                torch.bmm(previous.narrow(1, row, rows), transposed, out=out)
+            cells.forward(cell, row, count, onward, gate_values, product, *others)
             row += count
         ctx.kept = (inputs, weights, gates, previous, kept, counts, cell, bias.shape)
-        return torch.from_numpy(state[0])
+        return torch.from_numpy(state)
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
         inputs, weights, gates, previous, kept, counts, cell, bias_shape = ctx.kept
         del ctx.kept
-        units, row = weights.shape[1], sum(counts)
+        units, row = weights.shape[2], sum(counts)
         recurrent = gates
-        if CELLS[cell] == "GRU":
+        if cell == cells.GRU:
             recurrent = torch.empty_like(gates)
-            recurrent[row:] = 0
-        returned = inputs.new_empty((_round_up(counts[0], _STEP_ROWS), units))
-        bias, state = torch.zeros(bias_shape), np.zeros((2, counts[0], units), np.float32)
-        state[0] = gradients[0].numpy()
-        arrays = [_by_gate(gates, units), _array(returned), _by_gate(bias, units), _array(previous)]
-        arrays += [kept, state, _by_gate(recurrent, units)]
+            recurrent[:, row:] = 0
+        bias, state = torch.zeros(bias_shape), gradients[0].numpy().copy()
+        gate_values, returned = _by_gate(gates, units), _array(previous)  # Nothing returns to the last step.
+        others = _by_gate(bias, units), _array(previous), kept, state, _by_gate(recurrent, units)
         onward = rows = 0
         for count in reversed(counts):
             row -= count
-            cells.backward(cell, row, count, onward, *arrays)
+            cells.backward(cell, row, count, onward, gate_values, returned, *others)
             if rows != (rows := _round_up(count, _STEP_ROWS)):
-                out = returned[:rows]
+                out = inputs.new_empty((2, rows, units))
+                returned = _array(out)
             if row:
-                torch.mm(recurrent[row : row + rows], weights, out=out)
+                torch.bmm(recurrent.narrow(1, row, rows), weights, out=out)
             onward = count
-        return (gates.T @ inputs).float(), (recurrent.T @ previous).float(), bias, None, None, None
+        return (gates.mT @ inputs).float(), (recurrent.mT @ previous).float(), bias, None, None, None
 
 
 def _packing(lengths: cells.Array) -> tuple[cells.Array, ...]:
@@ -147,4 +173,4 @@ def _array(tensor: Tensor) -> cells.Array:
 
 
 def _by_gate(tensor: Tensor, units: int) -> cells.Array:
-    return _array(tensor).reshape(len(tensor), -1, units)
+    return _array(tensor).reshape(*tensor.shape[:2], -1, units)
