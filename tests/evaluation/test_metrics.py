@@ -10,7 +10,7 @@ from inktrace.cohort import Target
 from inktrace.evaluation import clinical
 from inktrace.evaluation.comparisons import paired_difference
 from inktrace.evaluation.metrics import scoring_of
-from inktrace.evaluation.predictions import Predictions
+from inktrace.evaluation.predictions import PERSON_WEIGHT, Predictions, interval
 from inktrace.evaluation.tables import Cell, Table
 
 TWO, THREE, NUMBER = Target(), Target.of_classes(("HC", "MCI", "AD"), True), Target.of_number("mmse")
@@ -151,6 +151,59 @@ def test_pairing_detects_a_gain_that_separate_intervals_would_hide():
     assert gain.ci95[0] > 0
     assert gain.p_value < 0.01
     assert paired_difference(plain, plain).p_value == 1
+
+
+def differing(people, wins, losses=0):
+    """Two methods that call everyone rightly, but for those whom only one of them does."""
+    labels, order = np.arange(people) % 2, np.arange(people)
+    wrong = (wins <= order) & (order < wins + losses), order < wins
+    return [predictions(labels, np.where(labels != each, 0.9, 0.1)) for each in wrong]
+
+
+@pytest.mark.parametrize(
+    ("people", "wins", "losses"),
+    [*((40, wins, 0) for wins in range(1, 8)), (20, 5, 1), (20, 11, 1), (20, 0, 1), (450, 1, 0), (450, 0, 7)],
+)
+def test_an_interval_excludes_zero_only_where_mcnemars_exact_test_does(people, wins, losses):
+    found = paired_difference(*differing(people, wins, losses), "accuracy")
+    assert found.value == pytest.approx((wins - losses) / people)
+    exact = stats.binomtest(wins, wins + losses).pvalue < 0.05
+    assert (not found.ci95[0] <= 0 <= found.ci95[1]) == (found.p_value < 0.05) == exact
+
+
+@pytest.mark.parametrize(("wins", "losses"), [(1, 0), (3, 0), (6, 0), (6, 2)])
+def test_the_p_value_is_that_of_the_beta_posterior_with_a_uniform_prior(wins, losses):
+    exact = 2 * stats.beta.cdf(0.5, PERSON_WEIGHT * wins + 1, PERSON_WEIGHT * losses + 1)
+    found = paired_difference(*differing(200, wins, losses), "accuracy")
+    assert found.p_value == pytest.approx(exact, rel=0.15, abs=0.01)
+
+
+@pytest.mark.parametrize("repeats", [1, 4])
+@pytest.mark.parametrize("target", [None, THREE, NUMBER])
+def test_one_differing_prediction_proves_nothing_by_any_metric(target, repeats):
+    labels, kind = np.arange(24) % (3 if target else 2), {"target": target} if target else {}
+    right = np.eye(3)[labels] if target is THREE else labels.astype(float)
+    wrong = np.concatenate([right[1:2], right[1:]])
+    one, other = (predictions(labels, first, *[right] * (repeats - 1), **kind) for first in (right, wrong))
+    for metric in one.scoring.overall:
+        found = paired_difference(one, other, metric)
+        assert found.ci95[0] < 0 < found.ci95[1]
+        assert found.p_value > 0.3
+
+
+def test_the_same_calls_from_other_scores_leave_room_for_a_difference():
+    labels, scores = noisy(30)
+    one, other = predictions(labels, scores), predictions(labels, 0.25 + scores / 2)
+    low, high = paired_difference(one, other, "accuracy").ci95
+    assert high == pytest.approx(-low) == pytest.approx(-np.log(0.05) / 30 / PERSON_WEIGHT, rel=0.02)
+    assert paired_difference(one, one).ci95 == (0, 0)
+
+
+def test_a_difference_among_many_people_keeps_the_bootstraps_width():
+    one, other = (predictions(*noisy(150, seed=seed)) for seed in (0, 1))
+    found = paired_difference(one, other)
+    plain = interval(found.value, one.draws["auc"] - other.draws["auc"])
+    assert np.diff(found.ci95) == pytest.approx(np.diff(plain), rel=0.06)
 
 
 def test_a_method_gains_nothing_by_declining_the_hard_people():

@@ -11,12 +11,13 @@ from inktrace.cohort import Cohort
 from inktrace.compute import Runner
 from inktrace.errors import InktraceError
 from inktrace.evaluation.folds import cross_validate
-from inktrace.evaluation.predictions import Predictions, interval
+from inktrace.evaluation.predictions import PERSON_WEIGHT, Predictions, interval
 from inktrace.evaluation.splits import Plan, Split, check_training, stratified_folds
 from inktrace.methods.base import Method
-from inktrace.recording import Ints
+from inktrace.recording import Floats, Ints
 
 _REDRAWS = 100
+_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
@@ -31,14 +32,38 @@ class Difference:
 def paired_difference(one: Predictions, other: Predictions, metric: str | None = None) -> Difference:
     """On the same splits, among those whom both could score, with the same people resampled for both.
 
+    Resampling cannot show a person who is not there: if the methods differ on two people, both in favour of
+    one, every draw favours it. So each draw also holds one imaginary person in favour of each method, who
+    matters as much as the real ones on whom they differ. For accuracy, it then takes six people against
+    none to exclude zero, as in McNemar's exact test. Where many people differ, the two hardly count.
+
     The default metric is the target's lead: the AUC, or R².
     """
     metric = metric or one.scoring.lead
     if (one.scored != other.scored).any() and (both := one.scored & other.scored).any():
         one, other = one.where(both), other.where(both)
     draws, value = one.draws[metric] - other.draws[metric], one.values[metric] - other.values[metric]
+    imaginary = np.random.default_rng(0).permutation(_laplace_quantiles(len(draws))) / PERSON_WEIGHT
+    low, high = one.scoring.bounds(metric)
+    draws = (draws + imaginary * _typical_part(one, other, metric)).clip(low - high, high - low)
     tail = min((~(draws > 0)).sum(), (~(draws < 0)).sum())
     return Difference(value, interval(value, draws), min(1.0, 2 * float(tail + 1) / (len(draws) + 1)))
+
+
+def _laplace_quantiles(count: int) -> Floats:
+    """The difference of two Bayesian bootstrap weights, at even steps of its distribution."""
+    shares = (np.arange(count) + 0.5) / count * 2 - 1
+    return -np.sign(shares) * np.log1p(-np.abs(shares))
+
+
+def _typical_part(one: Predictions, other: Predictions, metric: str) -> float:
+    """How much a person adds to the difference or takes from it, weighted by their share of its variance."""
+    parts = np.abs(np.nan_to_num(one.parts[metric] - other.parts[metric]))
+    if parts.max() > _ROUNDING:
+        return float(np.average(parts, weights=parts**2))
+    # Different scores that happen to give the same calls or the same order might not on the next person.
+    same = np.array_equal(one.scores, other.scores, equal_nan=True)
+    return 0.0 if same or one.target.kind == "number" else 1 / one.people
 
 
 @dataclass(frozen=True)

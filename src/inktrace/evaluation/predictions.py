@@ -20,6 +20,7 @@ PERSON_WEIGHT, PRIOR_WEIGHT = 0.8, 0.25
 WIDENING = 1.3
 FEWEST_PER_CLASS, FEWEST_FOR_A_NUMBER = 3, 8
 _CELLS_AT_ONCE = 2_000_000
+_JACKKNIFE_GROUPS = 200
 
 
 @dataclass(frozen=True)
@@ -117,6 +118,21 @@ class Predictions:
     def draws(self) -> dict[str, Floats]:
         """The resampled metrics behind the intervals."""
         return self._resampled(DRAWS)
+
+    @cached_property
+    def parts(self) -> dict[str, Floats]:
+        """What each person adds to each metric: the jackknife's pseudo-values, over their number.
+
+        More than 200 people are left out in 200 groups. A part is NaN where the rest have no metric.
+        """
+        persons = pd.factorize(self.rows["group"], sort=True)[0] % _JACKKNIFE_GROUPS
+        count, repeats = persons.max() + 1, []
+        for own in self.rows.groupby("repeat").indices.values():
+            labels, scores = (np.repeat(each[None, own], count, 0) for each in (self.labels, self.scores))
+            kept = (persons[own] != np.arange(count)[:, None]).astype(float)
+            repeats.append(pd.DataFrame(self.scoring.weighted(labels, scores, kept)))
+        without = pd.concat(repeats).groupby(level=0).mean() * (count - 1) / count
+        return {name: value - without[name].to_numpy() for name, value in self.values.items()}
 
     @cached_property
     def estimates(self) -> dict[str, Estimate]:
