@@ -3,6 +3,8 @@ from .cohort.loading import load_cohort as load_cohort
 from .cohort.target import Target as Target
 from .errors import InktraceError as InktraceError
 from .evaluation.results import Results as Results
+from .extraction.lognormal import lognormals as lognormals
+from .extraction.lognormal_summaries import lognormal_features as lognormal_features
 from .io import read as read
 from .methods.added_features import WithFeatures as WithFeatures
 from .methods.base import Method as Method

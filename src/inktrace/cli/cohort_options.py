@@ -14,6 +14,7 @@ _OPTIONS: dict[str, tuple[str, Any, str | None, str, str]] = {
     "class_order": ("--class-order", str, "A,B,C", _WHO, "The classes, from healthiest to most affected."),
     "visit_order": ("--visit-order", str, "A,B,C", _WHO, "The visits, from first to last."),
     "features": ("--features", list[str], "GLOB", _WHO, "A table's columns of handwriting. Repeatable."),
+    "add_features": ("--add-features", str, "lognormal", _WHO, "A slower family of features to add."),
     "positive": ("--positive", list[str], "WORD", _WHO, "A label that means patient. Repeatable."),
     "negative": ("--negative", list[str], "WORD", _WHO, "A label that means control. Repeatable."),
     "exclude": ("--exclude", list[str], "ID", _WHO, "Leave out this participant. Repeatable."),

@@ -14,7 +14,9 @@ def features(
     path: Annotated[str, Argument(metavar="PATH", help="One recording, or a cohort.")],
     out: Annotated[str, Option("--out", metavar="FILE", help="The table to write: .csv or .parquet.")],
     options: dict[str, Any],
-    level: Annotated[Literal["recording", "stroke"], Option(help="What a row stands for.")] = "recording",
+    level: Annotated[
+        Literal["recording", "stroke", "lognormal"], Option(help="What a row stands for.")
+    ] = "recording",
     segmentation: Annotated[
         Literal["velocity", "speed", "pen"], Option(help="Where strokes end, at stroke level.")
     ] = "velocity",
@@ -22,7 +24,7 @@ def features(
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Write the features of each recording or stroke."""
+    """Write the features of each recording, stroke or lognormal stroke."""
     from inktrace.workflows.features import features as run
 
     table = run(

@@ -1,6 +1,6 @@
 """The command that draws a recording."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -17,9 +17,13 @@ def plot(
     task: Annotated[str | None, Option(metavar="NAME", help="Default: the spiral, or the only task.")] = None,
     visit: Annotated[str | None, Option(metavar="NAME", help="Default: the first.")] = None,
     segmentation: Annotated[str, Option(help="Where strokes end: velocity, speed or pen.")] = "velocity",
+    level: Annotated[
+        Literal["recording", "lognormal"], Option(help="Draw the recording, or its lognormal strokes.")
+    ] = "recording",
+    start: Annotated[float, Option(metavar="SECONDS", help="Show lognormal strokes from this time.")] = 0.0,
     force: Force = False,
 ) -> None:
-    """Save a picture of a recording's hybrid images, strokes and signals."""
+    """Save a picture of a recording's hybrid images, strokes and signals, or of its lognormal strokes."""
     from inktrace.workflows.plot import plot
 
     plot(
@@ -29,6 +33,8 @@ def plot(
         task=task,
         visit=visit,
         segmentation=segmentation,
+        level=level,
+        start=start,
         force=force,
         **options,
     )

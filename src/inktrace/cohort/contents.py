@@ -10,7 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from inktrace.cohort.measures import OfPicture, StrokeValues, recording_values, summarise_strokes, version_for
+from inktrace.cohort.measures import (
+    ADDED_FAMILIES,
+    OfPicture,
+    StrokeValues,
+    recording_values,
+    summarise_strokes,
+    version_for,
+)
 from inktrace.compute import Runner
 from inktrace.devices.reduction import Reduction
 from inktrace.errors import InktraceError, each_once, listing
@@ -58,7 +65,8 @@ class Reduced:
 class Contents:
     """`sources`, `strokes` or `features`, indexed by record. Beside either other, `features` replace theirs.
 
-    `cache` is for values that depend on no label and on no choice of participants.
+    `cache` is for values that depend on no label and on no choice of participants. `added` names the families
+    of features that were asked for, which are measured whenever the usual ones are.
     """
 
     sources: Sequence[Source] | None = None
@@ -66,6 +74,7 @@ class Contents:
     strokes: pd.DataFrame | None = None
     values: dict[Measure, dict[int, Any]] = field(default_factory=dict)
     cache: dict[Hashable, Any] = field(default_factory=dict)
+    added: tuple[str, ...] = ()
 
     @cached_property
     def pictures(self) -> Flags | None:
@@ -86,6 +95,8 @@ class Contents:
         """
         assert self.sources is not None
         known = {measure: self.values.setdefault(measure, {}) for measure in measures}
+        for family in self.added if recording_values in known else ():
+            known[ADDED_FAMILIES[family]] = self.values.setdefault(ADDED_FAMILIES[family], {})
         for measure, values in known.items():
             if self.pictures is not None or isinstance(measure, OfPicture):
                 kinds = (
@@ -148,7 +159,9 @@ class Contents:
         if self.pictures is None or not (drawn := self.pictures[records]).any():
             from inktrace.extraction import RECORDING_FEATURES
 
-            return self._table(records, RECORDING_FEATURES)
+            table = self._table(records, RECORDING_FEATURES)
+            added = [pd.DataFrame(self._measured(records, ADDED_FAMILIES[f]), records) for f in self.added]
+            return pd.concat([table, *added], axis="columns") if added else table
         from inktrace.images.shape import NAMES
 
         shapes = self._table(records[drawn], NAMES)

@@ -213,6 +213,14 @@ class Cohort(Structure):
         """The same cohort with these features, one row for each record. Its recordings stay at hand."""
         return replace(self, contents=replace(self.contents, features=values.set_axis(self.record_keys)))
 
+    def with_families(self, families: Sequence[str]) -> Cohort:
+        """The same cohort with exactly these families of features, such as "lognormal", beside the usual."""
+        if (added := tuple(sorted(set(families)))) == self.contents.added:
+            return self
+        if self.kind != "recordings" or self.record_noun == "picture":
+            raise InktraceError(f"{self.name}: has no pen recordings, and --add-features needs them.")
+        return replace(self, contents=replace(self.contents, added=added, cache={}))
+
     def reduced(self, reductions: Sequence[Reduction]) -> Cohort:
         """The same cohort, with each record's recording passed through its reduction when it is read."""
         changed = {key: each for key, each in zip(self.record_keys.tolist(), reductions, strict=True) if each}
@@ -322,6 +330,7 @@ class Cohort(Structure):
         digest.update(self.records.drop(columns="source").to_csv(index=False).encode())
         if self.kind == "recordings":
             digest.update("".join(self.measured(content_digest)).encode())
+            digest.update("".join(self.contents.added).encode())
             if figures := self.contents.figures:
                 digest.update(repr([figures.get(key) for key in self.record_keys.tolist()]).encode())
         if self.kind != "recordings" or self.contents.features is not None:

@@ -122,7 +122,7 @@ def load_cohort(path: PathLike, **options: Any) -> Cohort:
         )
     if chosen.features and cohort.kind == "recordings":
         raise UsageError(f"{place}: holds pen recordings, and --features names the columns of a table.")
-    cohort = with_options_of_a_table(cohort, chosen, notes)
+    cohort = with_options_of_a_table(cohort, chosen, notes).with_families(chosen.add_features)
     simulated = chosen.simulated or cohort.simulated
     cohort = replace(cohort, name=chosen.name or name, simulated=simulated, settings=chosen.given())
     return _with_notes(cohort, notes)

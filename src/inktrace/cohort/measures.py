@@ -21,6 +21,13 @@ def recording_values(recording: Recording) -> Floats:
     return extraction.recording_values(recording)
 
 
+def lognormal_values(recording: Recording) -> dict[str, float]:
+    """The recording-level features that `add_features` may ask for."""
+    from inktrace.extraction.lognormal_summaries import lognormal_features
+
+    return lognormal_features(recording)
+
+
 @dataclass(frozen=True)
 class StrokeValues:
     """The stroke-level features under one segmentation."""
@@ -51,6 +58,7 @@ _FOR_PICTURES: dict[Any, Callable[[Scan], Any]] = {
     recording_values: picture_values,
     content_digest: scan_digest,
 }
+ADDED_FAMILIES = {"lognormal": lognormal_values}
 
 
 def version_for(measure: Callable[[Any], Any], picture: bool) -> Callable[[Any], Any] | None:
@@ -63,9 +71,10 @@ def version_for(measure: Callable[[Any], Any], picture: bool) -> Callable[[Any],
 def recorded_feature_names() -> tuple[str, ...]:
     """Every feature of a recording or of a picture."""
     from inktrace.extraction import RECORDING_FEATURES
+    from inktrace.extraction.lognormal_summaries import LOGNORMAL_FEATURES
     from inktrace.images.shape import NAMES
 
-    return (*RECORDING_FEATURES, *NAMES)
+    return (*RECORDING_FEATURES, *LOGNORMAL_FEATURES, *NAMES)
 
 
 def summarise_strokes(strokes: pd.DataFrame) -> pd.DataFrame:

@@ -55,6 +55,7 @@ class CohortOptions(SiteOptions):
     class_order: Listed = ()
     visit_order: Listed = ()
     features: Listed = ()
+    add_features: Annotated[tuple[Literal["lognormal"], ...], BeforeValidator(_listed)] = ()
     positive: Words = ()
     negative: Words = ()
     exclude: Words = ()

@@ -16,7 +16,16 @@ from inktrace.cohort.wide import LAYOUT
 from inktrace.errors import UsageError
 from inktrace.io.header import key
 
-_APPLY = {"labelled", "target", "class_order", "visit_order", "features", "positive", "negative"}
+_APPLY = {
+    "labelled",
+    "target",
+    "class_order",
+    "visit_order",
+    "features",
+    "add_features",
+    "positive",
+    "negative",
+}
 
 
 def reshaped(cohort: Cohort, options: CohortOptions, notes: list[str]) -> Cohort:
@@ -31,6 +40,8 @@ def reshaped(cohort: Cohort, options: CohortOptions, notes: list[str]) -> Cohort
         cohort = _with_feature_as_fact(cohort, options.target)
     if options.features:
         cohort = _with_features(cohort, options.features)
+    if options.add_features:
+        cohort = cohort.with_families(options.add_features)
     if not options.labelled:
         return cohort.unlabelled()
     wishes = Wishes(options.positive, options.negative, options.class_order)

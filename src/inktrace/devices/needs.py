@@ -23,13 +23,13 @@ _BY_NAME: dict[Need, str] = {
     "pressure": r"pressure",
     "rate": (
         r"pressure_(rate|change|power|mean_fr|spectral|tremor)|(azimuth|altitude)_change|line_to_lift|jerk"
-        r"|power_(7_12|12_16)|loop_surface|^in_air_stroke|^(peak|valley)_height"
+        r"|power_(7_12|12_16)|loop_surface|^in_air_stroke|^(peak|valley)_height|^lognormal"
     ),
     # Rounding makes a slow pen stop and start, which adds strokes, pauses and high frequencies.
     "resolution": (
         r"^pause|acceleration|jerk|stroke|^peak|^valley|speed_p05|^(x|y|speed)_change|^secondary|slant"
         r"|^power_law|^turning|^(on_paper|in_air)_(power|mean_fr|spectral|tremor)|^self_cross"
-        r"|roughness|wobble|backtrack"
+        r"|roughness|wobble|backtrack|^lognormal"
     ),
 }
 
@@ -37,15 +37,14 @@ _BY_NAME: dict[Need, str] = {
 @cache
 def needs_of(feature: str) -> frozenset[Need]:
     """What a recording-level feature needs beyond times and positions on paper."""
-    from inktrace.extraction import DEFINITIONS
-    from inktrace.extraction.figures import FIGURE_DEFINITIONS
+    from inktrace.extraction.figures import FIGURE_DEFINITIONS, definition_of
 
     if feature in FIGURE_DEFINITIONS:
         return frozenset(["length"] if "L" in FIGURE_DEFINITIONS[feature].unit else [])
-    if feature not in DEFINITIONS:
+    if not (known := definition_of(feature)):
         return frozenset()
     needs = {need for need, pattern in _BY_NAME.items() if re.search(pattern, feature)}
-    return frozenset(needs | {"length"} if "L" in DEFINITIONS[feature].unit else needs)
+    return frozenset(needs | {"length"} if "L" in known.unit else needs)
 
 
 def features_without(lacking: Collection[Need], features: Iterable[str]) -> list[str]:

@@ -82,9 +82,10 @@ def feature_title(name: str) -> str:
         return _DARWIN[name]
     from inktrace.extraction import DEFINITIONS, PLAIN_MEASURES
     from inktrace.extraction.figures import FIGURE_DEFINITIONS
+    from inktrace.extraction.lognormal_summaries import LOGNORMAL_DEFINITIONS
 
-    if name in FIGURE_DEFINITIONS:
-        return FIGURE_DEFINITIONS[name].meaning
+    if known := FIGURE_DEFINITIONS.get(name) or LOGNORMAL_DEFINITIONS.get(name):
+        return known.meaning
     if name.startswith("ink_") and name not in DEFINITIONS:
         from inktrace.images.shape import MEANINGS
 

@@ -2,6 +2,7 @@
 
 from inktrace.extraction import DEFINITIONS, clocks, trails
 from inktrace.extraction.definitions import Definition
+from inktrace.extraction.lognormal_summaries import LOGNORMAL_DEFINITIONS
 
 FIGURE_DEFINITIONS = {each.name: each for each in (*clocks.DEFINITIONS, *trails.DEFINITIONS)}
 """The meaning of each is its everyday name."""
@@ -13,4 +14,4 @@ PLAIN_FIGURE_MEASURES = tuple(name for name in FIGURE_FEATURES if name not in _F
 
 def definition_of(name: str) -> Definition | None:
     """Of any feature of a recording."""
-    return DEFINITIONS.get(name) or FIGURE_DEFINITIONS.get(name)
+    return DEFINITIONS.get(name) or FIGURE_DEFINITIONS.get(name) or LOGNORMAL_DEFINITIONS.get(name)

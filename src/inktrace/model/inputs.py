@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 from pydantic import BaseModel
@@ -50,7 +50,8 @@ class Inputs(BaseModel):
 
     `columns` are a table's features and `headers` its names for them, one for each task in a wide table.
     `missing_zeros` are the features in which the audit took a zero for a gap, and `missing_codes` the
-    numbers that stood for one. `forms` has the tasks that were learned from pictures.
+    numbers that stood for one. `forms` has the tasks that were learned from pictures, and
+    `added_features` the families of features that were asked for.
     """
 
     kind: Literal["recordings", "strokes", "features"]
@@ -65,6 +66,7 @@ class Inputs(BaseModel):
     missing_codes: dict[str, list[float]]
     ages: tuple[int, int] | None
     forms: dict[str, list[str]] = {}
+    added_features: list[Literal["lognormal"]] = []
 
     @classmethod
     def of(cls, cohort: Cohort, as_given: Cohort) -> Inputs:
@@ -78,6 +80,7 @@ class Inputs(BaseModel):
         pen = cohort.without_pictures()
         return cls(
             forms=forms_of(cohort),
+            added_features=cast(Any, cohort.contents.added),
             kind=cohort.kind,
             length_unit=cohort.length_unit,
             tasks=cohort.tasks,
@@ -107,7 +110,7 @@ class Inputs(BaseModel):
                 f"{_UNITS[self.length_unit]}. Give the size of a device unit with --mm-per-unit"
                 + (" and train again." if self.length_unit == "device" else ".")
             )
-        cohort = self._respelled(cohort)
+        cohort = self._respelled(cohort.with_families(self.added_features) if by_pen else cohort)
         if lacking := self.lacking(cohort):
             raise InktraceError(
                 f"{cohort.name}: lacks columns that the model was trained on: {some_of(lacking)}. Add them."

@@ -15,7 +15,13 @@ _TAIL_SD = 4.5
 
 
 def trajectory(
-    samples: int, rate_hz: float, chord: Points, turn: Floats, onset_s: Floats, median_s: Floats, sigma: float
+    samples: int,
+    rate_hz: float,
+    chord: Points,
+    turn: Floats,
+    onset_s: Floats,
+    median_s: Floats,
+    sigma: float | Floats,
 ) -> Points:
     """The displacement at each sample, for strokes given as one value each in every array.
 
@@ -30,7 +36,8 @@ def trajectory(
     lengths = last - first
     stroke = np.repeat(np.arange(len(chord)), lengths)
     sample = np.arange(len(stroke)) + (first - np.cumsum(lengths) + lengths)[stroke]
-    done = ndtr(np.log((sample / rate_hz - onset_s[stroke]) / median_s[stroke]) / sigma)
+    spread = np.broadcast_to(sigma, len(chord))[stroke]
+    done = ndtr(np.log((sample / rate_hz - onset_s[stroke]) / median_s[stroke]) / spread)
 
     bend = 1j * np.where(np.abs(turn) < 1e-6, 1e-6, turn)
     under_way = (chord / (np.exp(bend) - 1))[stroke] * (np.exp(bend[stroke] * done) - 1)

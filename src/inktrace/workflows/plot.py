@@ -35,6 +35,8 @@ def plot(
     task: str | None = None,
     visit: str | None = None,
     segmentation: str = "velocity",
+    level: str = "recording",
+    start: float = 0.0,
     force: bool = False,
     **options: Any,
 ) -> Figure:
@@ -58,6 +60,10 @@ def plot(
         By default the earliest at which the task was done.
     segmentation : {"velocity", "speed", "pen"}
         Where strokes end.
+    level : {"recording", "lognormal"}
+        Whether to draw the recording's views and signals, or its decomposition into lognormal strokes.
+    start : float
+        The time in seconds from which twelve seconds of lognormal strokes are shown one by one.
     force : bool
         Whether to replace a file that this command did not write. An input is never replaced.
     **options
@@ -74,6 +80,10 @@ def plot(
     ending = locate(out).suffix.lower()[1:] if out is not None else FORMATS[0]
     if ending not in FORMATS:
         raise UsageError(f"{out}: a picture's name must end in .png, .svg or .pdf.")
+    if level not in ("recording", "lognormal"):
+        raise UsageError(f"--level is recording or lognormal, not '{level}'.")
+    if start and level != "lognormal":
+        raise UsageError("--start is for the lognormal strokes. Add --level lognormal.")
     recording: Recording | Scan
     if isinstance(source, Recording):
         output = None if out is None else claim_file(out, "plot", [source.source], force)
@@ -82,8 +92,15 @@ def plot(
         cohort = source if isinstance(source, Cohort) else as_cohort(source, **{"labelled": False} | options)
         output = None if out is None else claim_file(out, "plot", inputs_of(cohort, source), force)
         recording, task, title = _pick(cohort, participant, task, visit)
-        others = [t for t in cohort.only([task]).without_pictures().measured(_track_if_inked) if t]
-    if isinstance(recording, Scan):
+        peers = cohort.only([task]).without_pictures()
+        others = [t for t in peers.measured(_track_if_inked) if t] if level == "recording" else []
+    if level == "lognormal":
+        from inktrace.plotting.lognormal import lognormal_sheet
+
+        if isinstance(recording, Scan):
+            raise InktraceError(f"{recording.source}: is a picture, and lognormal strokes need a recording.")
+        figure = lognormal_sheet(recording, title, start)
+    elif isinstance(recording, Scan):
         from inktrace.plotting.scans import scan_sheet
 
         figure = scan_sheet(recording, title)
