@@ -42,6 +42,7 @@ nav:
       - Python functions: functions.md
       - Python classes: classes.md
       - Features: features.md
+      - Lognormal analysis: lognormal.md
       - Methods: methods.md
       - What a command may replace: outputs.md
       - Architecture: architecture.md

@@ -13,13 +13,14 @@ from scipy.stats import lognorm
 from inktrace.errors import InktraceError
 from inktrace.extraction.lognormal import UNFITTED, LognormalLine, lognormals, pooled_snr_db
 from inktrace.kinematics.clock import clock_of
-from inktrace.plotting.pictures import INK, MUTED, PATIENT, SERIES, new_figure, plain, tidy
+from inktrace.plotting.pictures import INK, PATIENT, SERIES, new_figure, plain, tidy
 from inktrace.plotting.traces import draw_steps
 from inktrace.recording import Floats, Recording
 from inktrace.simulation.lognormal import Points, trajectory
 
 ROW_S, ROWS = 4.0, 3
 _COLOURS = (SERIES[0], *SERIES[2:6])
+_PEN = "#b9c0c8"
 _ARC_POINTS = 120
 
 
@@ -43,8 +44,8 @@ def lognormal_sheet(recording: Recording, title: str, start_s: float = 0.0) -> F
     whole, near = top.subplots(1, 2)
     t, ink = clock_of(recording).t, recording.x + 1j * recording.y
     inked = recording.pen_down[1:] & recording.pen_down[:-1] & (np.diff(t) <= clock_of(recording).gap_s)
-    draw_steps(whole, recording, inked, MUTED, 2.2, alpha=0.6)
-    draw_steps(near, recording, inked & (t[1:] > begin) & (t[:-1] < end), MUTED, 2.2, alpha=0.6)
+    draw_steps(whole, recording, inked, _PEN, 2.2)
+    draw_steps(near, recording, inked & (t[1:] > begin) & (t[:-1] < end), _PEN, 2.2)
     paths: list[Points] = []
     for line in lines:
         path, origin = _path(line, np.interp(line.t, t, ink))
@@ -70,7 +71,7 @@ def lognormal_sheet(recording: Recording, title: str, start_s: float = 0.0) -> F
                 _speeds(axes, line, first, last)
         tidy(axes, "time (s)" * (axes is rows[-1]), f"speed ({unit}/s)").set_xlim(first, last)
     rows[0].set_ylim(0, 1.15 * rows[0].get_ylim()[1])
-    keys = {"the pen": (MUTED, 2.2), "the sum of the strokes": (PATIENT, 1), "one stroke": (_COLOURS[0], 1)}
+    keys = {"the pen": (_PEN, 2.2), "the sum of the strokes": (PATIENT, 1), "one stroke": (_COLOURS[0], 1)}
     handles = [Line2D([], [], color=colour, linewidth=width) for colour, width in keys.values()]
     bottom.legend(handles, keys, loc="outside upper center", ncols=3, frameon=False, fontsize=9)
     return figure
@@ -118,7 +119,7 @@ def _speeds(axes: Axes, line: LognormalLine, first: float, last: float) -> None:
         seen = speed > 0.01 * speed.max(initial=0)
         axes.plot(fine[seen], speed[seen], color=_COLOURS[number % len(_COLOURS)], linewidth=0.8)
     inside = (line.t > first - 0.02) & (line.t < last + 0.02)
-    axes.plot(line.t[inside], np.abs(line.velocity[inside]), color=MUTED, linewidth=2.2, alpha=0.6, zorder=1)
+    axes.plot(line.t[inside], np.abs(line.velocity[inside]), color=_PEN, linewidth=2.2, zorder=1)
     axes.plot(line.t[inside], np.abs(line.fitted[inside]), color=PATIENT, linewidth=1)
     if len(fine) and fine[-1] - fine[0] > 0.07 * (last - first):
         text = f" line {line.line}: {line.snr_db:.0f} dB"
