@@ -63,8 +63,8 @@ def test_the_rest_of_the_index_keeps_its_names():
         Fault: "code people repaired severity",
         Target: "classes column kind ordered",
         PredictionInterval: "ceiling floor margin span",
-        Inputs: "added_features ages columns device forms headers kind length_unit missing_codes missing_zeros reading "
-        "tasks usual_task_count",
+        Inputs: "added_features ages columns device forms headers kind length_unit missing_codes "
+        "missing_zeros reading tasks usual_task_count",
         Device: "angles hover peak_pressure rate_hz",
     }
     assert {kind: " ".join(sorted(inspect.get_annotations(kind))) for kind in held} == held
