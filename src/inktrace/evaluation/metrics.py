@@ -45,7 +45,10 @@ class Scoring(ABC):
     """Begin the names of metrics that vary between cohorts more than resampling fixed predictions shows."""
 
     def weighted(self, labels: np.ndarray, scores: Floats, weights: Floats) -> dict[str, Floats]:
-        """Each metric for each row of `[row, sample]` arrays. A sample without a score counts for nothing."""
+        """Each metric for each row of `[row, sample]` arrays. A sample without a score counts for nothing.
+
+        One row of labels or of scores serves every row of weights.
+        """
         unscored = np.isnan(scores if scores.ndim == 2 else scores[..., 0])
         if unscored.any():
             scores, weights = np.nan_to_num(scores), np.where(unscored, 0, weights)
@@ -168,4 +171,4 @@ def _shares(weights: Floats) -> Floats:
 
 
 def _mean(values: np.ndarray, shares: Floats) -> Floats:
-    return (values * shares).sum(axis=1)
+    return np.einsum("...n,...n->...", values, shares)

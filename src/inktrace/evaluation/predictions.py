@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -186,22 +186,20 @@ class Predictions:
         counts, persons = np.diff(first, append=len(rows)), pd.factorize(rows["group"].iloc[first])[0]
         scores, labels = self.scores[rows.index], rows["label"].to_numpy()[first]
         prior_labels, prior_scores, prior_shares = self.scoring.prior()
-        random, batches, unweighted = np.random.default_rng(0), [], []
-
-        def metrics(labels: np.ndarray, scores: Floats, weights: Floats) -> dict[str, Floats]:
-            return self.scoring.weighted(np.broadcast_to(labels, weights.shape), scores, weights)
-
-        cells = count * (scores[first].size + prior_scores.size)
-        for size in map(len, np.array_split(np.arange(count), min(count, 1 + cells // _CELLS_AT_ONCE))):
-            shape = size, persons.max() + 1
-            picks = scores[first + (random.random(shape)[:, persons] * counts).astype(int)]
-            unweighted.append(metrics(labels, picks[:100], np.ones(picks[:100].shape[:2])))
-            weights = np.c_[
-                random.gamma(PERSON_WEIGHT, size=shape)[:, persons],
-                random.gamma(PRIOR_WEIGHT * prior_shares, size=(size, len(prior_shares))),
-            ]
-            picks = np.concatenate([picks, np.broadcast_to(prior_scores, (size, *prior_scores.shape))], 1)
-            batches.append(metrics(np.r_[labels, prior_labels], picks, weights))
+        everyone, batches, unweighted = np.r_[labels, prior_labels][None], [], []
+        parts = min(count, 1 + count * (scores[first].size + prior_scores.size) // _CELLS_AT_ONCE)
+        for part, size in enumerate(map(len, np.array_split(np.arange(count), parts))):
+            chances, weights, prior_weights = _draw(part, size, persons.max() + 1, tuple(prior_shares))
+            picks = scores[first + (chances[: size if counts.max() > 1 else 1, persons] * counts).astype(int)]
+            unweighted.append(
+                self.scoring.weighted(labels[None], picks[:100], np.ones(picks[:100].shape[:2]))
+            )
+            prior_picks = np.broadcast_to(prior_scores, (len(picks), *prior_scores.shape))
+            picks, weights = (
+                np.concatenate([picks, prior_picks], 1),
+                np.c_[weights[:, persons], prior_weights],
+            )
+            batches.append(self.scoring.weighted(everyone, picks, weights))
 
         def joined(parts: list[dict[str, Floats]], name: str) -> Floats:
             return np.concatenate([part[name] for part in parts])
@@ -212,6 +210,20 @@ class Predictions:
             errors = joined(batches, name) - joined(unweighted, name).mean()
             draws[name] = value + errors * (WIDENING if name.startswith(self.scoring.widened) else 1)
         return self._bounded(draws)
+
+
+@lru_cache(maxsize=2)
+def _draw(
+    part: int, size: int, people: int, prior_shares: tuple[float, ...]
+) -> tuple[Floats, Floats, Floats]:
+    """For `size` draws, each person's pick of a repeat and their weight, and the imaginary people's."""
+    random, shape = np.random.default_rng(part), (size, people)
+    chances, weights = random.random(shape), random.gamma(PERSON_WEIGHT, size=shape)
+    return (
+        chances,
+        weights,
+        random.gamma(PRIOR_WEIGHT * np.array(prior_shares), size=(size, len(prior_shares))),
+    )
 
 
 def tested_rows(cohort: Cohort) -> pd.DataFrame:

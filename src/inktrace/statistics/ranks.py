@@ -53,7 +53,16 @@ def weighted_spearman(one: Floats, other: Floats, shares: Floats) -> Floats:
 
 
 def _weight_below(values: Floats, weights: Floats) -> Floats:
-    """For each value, the weight of the lower ones in its row and half the weight of the equal ones."""
+    """For each value, the weight of the lower ones in its row and half the weight of the equal ones.
+
+    One row of values may serve many rows of weights, and is then sorted once.
+    """
+    if len(values) == 1:
+        order = np.argsort(values[0])
+        first, stop = (np.searchsorted(values[0, order], values[0], side) for side in ("left", "right"))
+        through = np.zeros((len(weights), len(order) + 1))
+        np.cumsum(weights[:, order], axis=1, out=through[:, 1:])
+        return (through[:, first] + through[:, stop]) / 2
     order = np.argsort(values, axis=1) + values.shape[1] * np.arange(len(values))[:, None]
     values, weights = values.ravel()[order], weights.ravel()[order]
     through = np.cumsum(weights, axis=1)
