@@ -50,6 +50,40 @@ def test_gpu_items_stay_in_this_process():
     assert set(in_order(Runner(2), lambda *_: os.getpid(), None, range(4), gpu=True)) == {os.getpid()}
 
 
+def test_threads_share_the_data_and_begin_after_one_item_has_run_alone():
+    meeting = threading.Barrier(2, timeout=60)
+
+    def work(begun, number):
+        begun.append(number)
+        if number == 4:
+            time.sleep(0.05)
+            return list(begun)
+        meeting.wait()
+        return threading.get_ident()
+
+    *others, first = in_order(Runner(2), work, begun := [], range(5), threads=True)
+    assert (first, sorted(begun), len(set(others))) == ([4], [0, 1, 2, 3, 4], 2)
+
+
+def test_an_error_in_a_thread_reaches_the_caller_and_ends_the_work():
+    def work(begun, number):
+        begun.append(number)
+        time.sleep(0.01)
+        if number == 1:
+            raise InktraceError("no good")
+
+    with pytest.raises(InktraceError, match="no good"):
+        in_order(Runner(2), work, begun := [], range(5000), threads=True)
+    assert len(begun) < 5000
+
+
+def test_a_worker_that_was_started_early_is_prepared_and_takes_short_work(two_cores, tmp_path, until):
+    Runner().start(lambda: (tmp_path / str(os.getpid())).touch())
+    until(lambda: worker.idle and list(tmp_path.iterdir()))
+    used = set(in_order(Runner(), lambda *_: time.sleep(0.02) or os.getpid(), None, range(50)))
+    assert used == {os.getpid(), *(int(path.name) for path in tmp_path.iterdir())}
+
+
 def test_short_work_starts_no_worker(two_cores, monkeypatch):
     started = []
     monkeypatch.setattr(worker.Worker, "acquire", lambda: started.append(1))

@@ -15,7 +15,7 @@ from inktrace.cohort import Cohort, Target
 from inktrace.compute import Runner
 from inktrace.compute.store import FitStore
 from inktrace.errors import InktraceError
-from inktrace.evaluation import cross_validate, importance, stratified_folds
+from inktrace.evaluation import cross_validate, folds, importance, stratified_folds
 from inktrace.methods.base import Method
 from inktrace.methods.default import Default
 from inktrace.registry import as_method
@@ -82,7 +82,9 @@ def test_stored_fits_are_reused_only_for_the_same_data_settings_and_seed(tmp_pat
     assert [fits(cohort, Spy(answer=0.6)), fits(cohort, Spy(), seed=7)] == [5, 5]
 
 
-def test_predictions_do_not_depend_on_the_number_of_jobs():
+@pytest.mark.parametrize("threads", [False, True])
+def test_predictions_do_not_depend_on_the_number_of_jobs(threads, monkeypatch):
+    monkeypatch.setattr(folds, "_LARGE_VALUES", 0 if threads else 10**9)
     cohort = table_cohort(60, columns=30)
     methods = {"default": as_method("default"), "forest": as_method(RandomForestClassifier(10))}
     one, two = (

@@ -12,11 +12,12 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import BrokenExecutor, Future
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor, as_completed
 from contextlib import suppress
 from typing import Any
 
 from inktrace.compute.capacity import processes
+from inktrace.compute.threads import one_thread
 from inktrace.compute.work import Batch, Outcome, WorkQueue, pack
 from inktrace.compute.worker import Worker, idle
 from inktrace.files import storage_errors
@@ -26,6 +27,9 @@ WORKER_START_S = 1.5
 
 _WARM_START_S = 0.15
 _FIRST_ITEM_S = 1.0
+_WORTH_FREEING_S = 3 * WORKER_START_S
+"""Before threads work for this long, idle workers give their memory back."""
+
 _TICK_S = 0.05
 _MOST_JOBS_WHILE_WORKING = 4
 log = logging.getLogger("inktrace")
@@ -38,6 +42,41 @@ def in_process(
         with storage_errors():
             result = function(shared, item)
         yield position, result
+
+
+def start_early(prepare: Callable[[], None], jobs: int) -> None:
+    """Leave idle workers behind. One that fails to start shows only if it is given work."""
+
+    def start(prepare: Callable[[], None]) -> None:
+        with suppress(Exception):
+            worker = Worker()
+            worker.executor.submit(prepare)
+            worker.warm = True
+            worker.release()
+
+    for _ in range(min(jobs, _MOST_JOBS_WHILE_WORKING) - 1 - len(idle)):
+        _in_thread(start, prepare)
+
+
+def with_threads(
+    function: Callable[[Any, Any], Any], shared: Any, items: Sequence[Any], jobs: int
+) -> Generator[tuple[int, Any], None, None]:
+    """One item runs alone first, so that whatever `shared` builds on first use is then only read."""
+
+    def run(position: int) -> tuple[int, Any]:
+        with storage_errors(), one_thread():
+            return position, function(shared, items[position])
+
+    start = time.perf_counter()
+    yield run(len(items) - 1)
+    if (time.perf_counter() - start) * len(items) / jobs > _WORTH_FREEING_S:
+        Worker.stop_idle()
+    pool = ThreadPoolExecutor(jobs)
+    try:
+        for future in as_completed([pool.submit(run, position) for position in range(len(items) - 1)]):
+            yield future.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def with_workers(

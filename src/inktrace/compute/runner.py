@@ -45,6 +45,13 @@ class Runner:
         """How many items can run at once on this machine."""
         return self.jobs or processes()
 
+    def start(self, prepare: Callable[[], None]) -> None:
+        """Start a few workers now, and have each run `prepare`, so that even a short `map` can use them."""
+        if self.scheduler is None:
+            from inktrace.compute.local import start_early
+
+            start_early(prepare, self.processes)
+
     def map(
         self,
         function: Callable[[Shared, Item], Result],
@@ -53,33 +60,37 @@ class Runner:
         label: str,
         *,
         gpu: bool = False,
+        threads: bool = False,
     ) -> Iterator[tuple[int, Result]]:
         """Yield `(position, function(shared, item))` as items finish. `shared` travels once a worker.
 
-        `gpu` items run in this process, or on those workers of a cluster that have a GPU.
+        `gpu` items run in this process, or on those workers of a cluster that have a GPU. On this machine,
+        `threads` share one copy of the data: they are for work that is mostly outside Python's global lock.
         """
         if len(items) == 0:
             return
         from inktrace.compute.threads import one_thread
 
-        results = self._results(function, shared, items, gpu)
+        results = self._results(function, shared, items, gpu, threads)
         with _progress(label, len(items), self.progress) as advance, one_thread(), closing(results):
             for finished in results:
                 advance()
                 yield finished
 
     def _results(
-        self, function: Callable[[Any, Any], Any], shared: Any, items: Sequence[Any], gpu: bool
+        self, function: Callable[[Any, Any], Any], shared: Any, items: Sequence[Any], gpu: bool, threads: bool
     ) -> Generator[tuple[int, Any], None, None]:
         if self.scheduler is not None:
             from inktrace.compute.cluster import on_cluster
 
             return on_cluster(function, shared, items, self.scheduler, gpu)
-        from inktrace.compute.local import in_process, with_workers
+        from inktrace.compute.local import in_process, with_threads, with_workers
 
         if gpu or len(items) == 1 or self.processes == 1:
             return in_process(function, shared, items)
         jobs = min(self.processes, len(items))
+        if threads:
+            return with_threads(function, shared, items, jobs)
         return with_workers(function, shared, items, jobs, at_once=self.jobs is not None)
 
 

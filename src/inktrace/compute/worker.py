@@ -7,6 +7,7 @@ loky starts a fresh interpreter and does not import the user's script.
 from __future__ import annotations
 
 import atexit
+import gc
 import os
 import signal
 import sys
@@ -54,6 +55,11 @@ class Worker:
             return cls.acquire()
         return worker
 
+    @staticmethod
+    def stop_idle() -> None:
+        for worker in list(idle):
+            worker._expire()
+
     def load(self, job: list[Any]) -> Future[None]:
         return self.executor.submit(_load, job, Path.cwd(), os.environ | ONE_THREAD, sys.path)
 
@@ -96,6 +102,7 @@ def _initialise(parent_pid: int) -> None:
     # loky replaces a worker that grows by 300 MB, as one does by loading a cohort or PyTorch.
     process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(100_000)  # Imports make a great many objects that all live on.
     atexit.register(os._exit, 0)  # The parent would wait while the libraries unload.
     threading.Thread(target=_exit_with, args=(parent_pid,), daemon=True).start()
 

@@ -21,6 +21,8 @@ from inktrace.files import is_remote
 from inktrace.methods.base import Method
 from inktrace.methods.baselines import Baseline
 from inktrace.methods.learners.calibration import predicted
+from inktrace.methods.learners.forest import Forest
+from inktrace.methods.learners.profiles import ProfileRidge
 from inktrace.methods.learners.truth import Truth
 from inktrace.methods.running import admit, fitted_copy, scores_of
 from inktrace.recording import content_digest
@@ -31,6 +33,9 @@ Probe = Callable[[Method, Cohort], Any]
 """A module's function that asks more of a fitted method about labelled test people, and returns JSON."""
 
 _WORTH_ANNOUNCING_S = 30
+_LARGE_VALUES, _LARGE_RECORDS = 300_000, 1000
+_WORTH_WORKERS = 15_000
+"""Fits times samples."""
 _AUTOMATIC = Runner()
 
 
@@ -97,7 +102,8 @@ def cross_validate(
         families.setdefault(method.family(), []).append(name)
 
     results: dict[tuple[str, int], dict[str, Any]] = {}
-    todo: dict[bool, list[_Fits]] = {False: [], True: []}
+    todo: dict[tuple[bool, bool], list[_Fits]] = {}
+    large = _is_large(cohort)
     for number, split in enumerate(splits):
         probed = next(iter(methods)) if probe and number < probed_splits else None
         common = key_of(data, split.train, split.test, seed + number) if store else ""
@@ -114,22 +120,46 @@ def cross_validate(
                 else:
                     keys[name] = key
             if keys:
-                todo[methods[names[0]].uses_gpu()].append(_Fits(number, split, seed + number, keys, probed))
+                where = methods[names[0]].uses_gpu(), large and methods[names[0]].uses_threads()
+                todo.setdefault(where, []).append(_Fits(number, split, seed + number, keys, probed))
     if results:
         log.info("Reusing %d of %d fits from an earlier run.", len(results), len(methods) * len(splits))
 
     # A cluster's workers may not see a local folder, so then their results are stored from here.
     workers_store = store is not None and (runner.scheduler is None or is_remote(store.folder))
     run = _Run(cohort, methods, store if workers_store else None, probe)
-    forecast = _Forecast(todo[False] + todo[True], runner.processes)
-    for gpu, items in todo.items():
-        for position, finished in runner.map(_fit, run, items, "Fitting", gpu=gpu):
+    forecast = _Forecast([item for items in todo.values() for item in items], runner.processes)
+    for (gpu, threads), items in todo.items():
+        for position, finished in runner.map(_fit, run, items, "Fitting", gpu=gpu, threads=threads):
             for name, result in finished.items():
                 results[name, items[position].number] = result
                 if store and not workers_store and items[position].keys[name]:
                     store.put(items[position].keys[name], result)
             forecast.finished(items[position], sum(result["seconds"] for result in finished.values()))
     return replace(_collect(cohort, list(methods), splits, results), notes=notes)
+
+
+def start_workers(cohort: Cohort, fits: int, runner: Runner) -> None:
+    """Let workers load the code while a table is audited, if these many fits of it will then go to them.
+
+    Workers that have measured recordings have loaded most of it already.
+    """
+    if cohort.kind == "features" and not _is_large(cohort) and fits * cohort.sample_count >= _WORTH_WORKERS:
+        runner.start(_load_code)
+
+
+def _load_code() -> None:
+    """Numba takes a while over the first kernel that a process calls."""
+    inputs, labels = np.arange(16.0).reshape(8, 2), np.arange(8) % 2
+    ProfileRidge().fit(np.array([inputs, inputs]), Truth.binary(labels))
+    Forest(1).fit(inputs, labels)
+
+
+def _is_large(cohort: Cohort) -> bool:
+    """Whether its fits are mostly work on arrays, which threads can share, rather than Python's own."""
+    if cohort.kind == "features":
+        return cohort.feature_values().size >= _LARGE_VALUES
+    return len(cohort.records) >= _LARGE_RECORDS
 
 
 def cross_validate_baselines(

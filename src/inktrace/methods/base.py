@@ -66,6 +66,10 @@ class Method(Component, ABC):
     def uses_gpu(self) -> bool:
         return False
 
+    def uses_threads(self) -> bool:
+        """Whether folds may be fitted in threads, which share the cohort where processes each copy it."""
+        return False
+
     @abstractmethod
     def fit(self, cohort: Cohort) -> Self:
         """Learn `cohort.labels` from these samples and from no others.

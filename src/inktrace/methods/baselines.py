@@ -140,6 +140,9 @@ class OneTask(Decoder):
     def family(self) -> Hashable:
         return OneTask
 
+    def uses_threads(self) -> bool:
+        return True
+
     def _learn(self, cohort: Cohort, truth: Truth) -> None:
         rows, done = self._rows(cohort)
         self.shape_ = (len(truth.target.classes),) if self.kind == "classes" else ()

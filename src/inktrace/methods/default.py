@@ -39,6 +39,9 @@ class Default(Decoder):
     def measures(self, cohort: Cohort) -> tuple[Measure, ...]:
         return (recording_values, picture_layout) if cohort.pictures.any() else (recording_values,)
 
+    def uses_threads(self) -> bool:
+        return True
+
     def table(self, cohort: Cohort) -> pd.DataFrame:
         """One row of numbers for each record."""
         return cohort.feature_values()

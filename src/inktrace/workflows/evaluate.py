@@ -9,6 +9,7 @@ from inktrace.cohort import Cohort
 from inktrace.cohort.loading import as_cohort
 from inktrace.evaluation import Split, cross_validate, importance
 from inktrace.evaluation.comparisons import permutation_test
+from inktrace.evaluation.folds import start_workers
 from inktrace.evaluation.results import Results
 from inktrace.files import PathLike
 from inktrace.methods.baselines import OneTask
@@ -63,6 +64,7 @@ def evaluate(
     loaded = as_cohort(cohort, **reading)
     samples = steps.choose_samples(loaded, chosen, run)
     folder, store = steps.claim_results(out, "evaluate", loaded, run, cohort, splits)
+    start_workers(samples, run.folds * (run.repeats * len(chosen) + len(samples.tasks)), run.runner)
     steps.measure_once(samples, [Default(), *chosen.values()], run)
     audit = steps.audit_and_repair(samples, run)
     plan = steps.plan_splits(audit, run, splits, group)
