@@ -66,8 +66,6 @@ def other_units(pixel: float) -> dict[str, tablets.Change]:
 def travelling(name: str, repeats: int, seed: int) -> pd.DataFrame:
     folder, options, pixel = COHORTS[name]
     whole = inktrace.check(real_data(folder), jobs=1, **options).cohort
-    spirals = whole.records["task"] != "point"  # The audit leaves UCI's point test to one patient.
-    whole = whole.subset(whole.records["participant"][spirals].unique())
     lesser, units = (
         {title: tablets.recorded(whole, change) for title, change in each(pixel).items()}
         for each in (lesser_tablets, other_units)

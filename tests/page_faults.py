@@ -2,6 +2,10 @@
 
 from pathlib import Path
 
+import pytest
+
+from inktrace.plotting.pictures import Picture
+
 VIEWS = {
     "phone": ("screen", 390, 844, None),
     "desktop": ("screen", 1280, 900, None),
@@ -9,6 +13,21 @@ VIEWS = {
 }
 SMALLEST_PX = 10
 _MEASURE = Path(__file__).with_suffix(".js").read_text("utf-8")
+
+
+@pytest.fixture
+def small_print(monkeypatch):
+    """Makes each image of a page say how small its text is, which a browser cannot see."""
+    from matplotlib.text import Text
+
+    def marked(picture, data_url=Picture.data_url):
+        url, texts = data_url(picture), picture.figure.findobj(Text)
+        points = min(
+            (text.get_size() for text in texts if text.get_visible() and text.get_text()), default=99
+        )
+        return f"{url}#{points / 72 / picture.figure.get_figwidth()}"
+
+    monkeypatch.setattr(Picture, "data_url", marked)
 
 
 def page_faults(browser, html):

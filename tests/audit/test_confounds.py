@@ -79,6 +79,20 @@ def test_a_task_that_only_one_group_did_is_set_aside():
     assert (result.cohort.tasks, len(result.cohort)) == (["1", "2", "4"], 80)
 
 
+@pytest.mark.parametrize(("alone", "repaired"), [(1, True), (20, True), (21, False)])
+def test_a_task_is_called_repaired_only_if_nobody_keeps_it(alone, repaired):
+    """Some patients did no other task."""
+    blocks = simulated_blocks(LABELS, 4)
+    blocks[LABELS == 0, 2] = np.nan
+    blocks[np.ix_(np.flatnonzero(LABELS)[:alone], [0, 1, 3])] = np.nan
+    (finding,), result = confounds(blocks)
+    status = next(check.status for check in result.checks if check.name == "missing data")
+    assert (finding.severity, finding.repaired, status == "passed") == ("serious", repaired, repaired)
+    assert ("3" not in result.cohort.tasks) == repaired
+    assert list(result.excluded.values()) == ["only a task that another group lacks"] * alone * repaired
+    assert (f"nothing is left of {alone} participant" in finding.message) == repaired
+
+
 def test_rows_sorted_by_class_are_a_note():
     labels = np.sort(LABELS)
     (finding,) = audit(cohort_of(simulated_blocks(labels), labels)).findings

@@ -150,8 +150,9 @@ def test_the_uci_spirals_faults_are_found(uci):
     assert [len(pair) for pair in pairs] == [2, 2]
     (sampling,) = about(result, "sampling interval")
     assert sampling.severity == "serious"
-    assert "9 ms for 25 of 62 patients and 1 of 15 controls, and 7 ms for the rest" in sampling.message
-    assert len(result.cohort) == 77
+    assert "9 ms for 25 of 61 patients and 1 of 15 controls, and 7 ms for the rest" in sampling.message
+    assert sorted(result.cohort.tasks) == ["dynamic-spiral", "static-spiral"]
+    assert list(result.excluded.values()) == ["only a task that another group lacks"]
     assert any("14 recordings, time stepped backwards" in f.message for f in result.findings)
 
 

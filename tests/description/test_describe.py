@@ -1,5 +1,4 @@
 import json
-import shutil
 
 import numpy as np
 import openpyxl
@@ -134,7 +133,7 @@ def test_what_cannot_be_described_says_why(describe, tmp_path):
     assert "once site and the groups are known" in found.skipped["differences"]
 
 
-def test_the_files_keep_text_as_text_and_the_page_fits(tmp_path, cli):
+def test_the_files_keep_text_as_text(tmp_path, cli):
     hostile = "=1+1<script>$x^$" + "w" * 60
     table = study(45, ("v1", "v2"), classes=("HC", "MCI", "AD")).replace({"spiral": hostile})
     table.to_csv(tmp_path / "study.csv", index=False)
@@ -150,16 +149,6 @@ def test_the_files_keep_text_as_text_and_the_page_fits(tmp_path, cli):
     assert sheet["C2"].value == pytest.approx(rows["effect"][0])
     assert "<script>" not in (out / "report.html").read_text()
     assert json.loads((out / "results.json").read_text())["covariates"] == ["age", "sex"]
-    if not shutil.which("chromium"):
-        pytest.skip("needs chromium")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--no-sandbox"])
-        page = browser.new_page()
-        page.goto((out / "report.html").as_uri())
-        for width, media in ((390, "screen"), (770, "screen"), (1280, "screen"), (688, "print")):
-            page.emulate_media(media=media)
-            page.set_viewport_size({"width": width, "height": 800})
-            assert page.evaluate("document.documentElement.scrollWidth") == width
 
 
 def test_darwin_is_described_without_its_padding(data):

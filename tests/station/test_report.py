@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from page_faults import page_faults
 from wrong_drawings import along
 
 import inktrace
@@ -62,8 +63,7 @@ def assert_adds_up_and_fits(page, score):
         numbers = [float(each.rstrip("%").replace("\u2212", "-")) for each in (start, *parts, total)]
         assert total == score and sum(numbers[:-1]) == pytest.approx(numbers[-1])
     assert [sheets(page, paper) for paper in ("A4", "Letter")] == [1, 1]
-    page.set_viewport_size({"width": 390, "height": 800})
-    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    assert page_faults(page.context.browser, page.content()) == []
 
 
 def test_the_fullest_report_says_what_changed_and_fits_one_sheet(model, training, page):

@@ -66,6 +66,11 @@ def checks_of(
     return tuple(checks.values())
 
 
+def check_of(variable: str) -> str:
+    """The check that covers one of a baseline's variables, which may be a level such as "equipment A"."""
+    return next((check for name, check in _BY_VARIABLE.items() if variable.startswith(name)), variable)
+
+
 def _if_few_are_doubtful(cohort: Cohort, findings: Sequence[Finding]) -> Check | None:
     """Every real study has an odd recording, and so few cannot carry a result."""
     doubtful = len({record for finding in findings for record in finding.evidence["records"]})

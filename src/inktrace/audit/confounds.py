@@ -10,7 +10,7 @@ import pandas as pd
 from inktrace.audit import pictures
 from inktrace.audit.acquisition import LOGGED, empty_cells
 from inktrace.audit.association import Association, associations, sides_of
-from inktrace.audit.findings import Finding, Severity
+from inktrace.audit.findings import Finding, Severity, counted
 from inktrace.cohort import Cohort
 from inktrace.cohort.measures import natural_key
 from inktrace.cohort.roles import DEMOGRAPHICS, role_of
@@ -102,7 +102,8 @@ def first_visits(cohort: Cohort) -> pd.Series | None:
 def set_aside_one_sided(cohort: Cohort) -> tuple[list[Finding], Cohort]:
     """A task that a whole class lacks shows no difference in handwriting, and gives the class away.
 
-    Someone who did nothing else keeps it, since a rule that looks at the diagnosis must exclude nobody.
+    It goes for everyone: whoever kept it would be known by it. Where most of a class did nothing else, there
+    is no such repair, and the test of missing tasks reports the fault.
     """
     if not testable(cohort) or cohort.target.kind == "number":
         return [], cohort
@@ -110,21 +111,27 @@ def set_aside_one_sided(cohort: Cohort) -> tuple[list[Finding], Cohort]:
     classes = done.groupby(cohort.labels)
     shares = classes.mean()[classes.size() >= _ONE_SIDED_PEOPLE]
     tasks = list(done.columns[(shares.min() <= _ONE_SIDED_SHARE) & (shares.max() >= 0.5)])
-    if not tasks or len(tasks) == len(cohort.tasks):
-        return [], cohort
     did = done[tasks].any(axis=1)
+    lost = did & ~done.drop(columns=tasks).any(axis=1)
+    if not tasks or lost.groupby(cohort.labels).mean().max() > 0.5:
+        return [], cohort
+    message = (
+        f"Whether the task '{', '.join(tasks)}' is missing gives {cohort.target.subject} away: "
+        f"it is there for {_split(did, cohort)}."
+    )
+    if lost.any():
+        unit = "visit" if cohort.has_follow_ups else "participant"
+        message += f" Without it, nothing is left of {counted(int(lost.sum()), unit)}."
     finding = Finding(
         "confound",
         "serious",
-        f"Whether the task '{', '.join(tasks)}' is missing gives {cohort.target.subject} away: "
-        f"it is there for {_split(did, cohort)}.",
+        message,
         _who(did, cohort),
         "Leave the task out until every group has done it.",
         repaired=True,
         evidence={"variable": "missing tasks", "tasks": tasks},
     )
-    did_others = done.drop(columns=tasks).any(axis=1).to_numpy()[cohort.sample_of]
-    return [finding], cohort.keep_records(~(cohort.records["task"].isin(tasks) & did_others))
+    return [finding], cohort.keep_records(~cohort.records["task"].isin(tasks))
 
 
 def confound_findings(cohort: Cohort, acquisition: pd.DataFrame, seed: int) -> list[Finding]:

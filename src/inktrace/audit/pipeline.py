@@ -89,9 +89,11 @@ def audit(cohort: Cohort, *, repair: bool = True, seed: int = 0, runner: Runner 
         given = with_acquisition(linked(cohort, findings), acquisition_of(cohort, facts))
         checks = checks_of(repaired, findings, unmade, task_checks)
         return Audit(tuple(findings), given, cohort, realignment=realignment, checks=checks)
-    sharing = {who for f in findings if f.code == "duplicate" and f.repaired for who in f.participants}
+    sharing = (who for f in findings if f.code == "duplicate" and f.repaired for who in f.participants)
+    reasons = dict.fromkeys(sharing, "only data copied from or shared with someone else")
+    reasons |= {who: "only a task that another group lacks" for f in one_sided for who in f.participants}
     excluded = {
-        who: "only data copied from or shared with someone else" if who in sharing else "no usable data"
+        who: reasons.get(who, "no usable data")
         for who in cohort.people.index.difference(repaired.people.index, sort=False)
     }
     return Audit(

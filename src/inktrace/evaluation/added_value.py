@@ -13,6 +13,7 @@ from inktrace.cohort.covariates import Adjustment
 from inktrace.cohort.visits import SAMPLE_KEY
 from inktrace.errors import joined
 from inktrace.evaluation.comparisons import Difference, paired_difference
+from inktrace.evaluation.metrics import LABELS
 from inktrace.evaluation.predictions import PERSON_WEIGHT, WIDENING, Predictions, interval
 from inktrace.evaluation.wording import number, p_value, signed, span
 from inktrace.methods.learners.additive import Additive
@@ -92,10 +93,11 @@ class AddedValue:
             self.shown and found.gain.ci95[0] <= 0
         )
         return (
-            f"With it, the {'AUC' if metric == 'auc' else 'R²'} goes from {alone} to {combined}, a gain of "
+            f"In a separate model, with the handwriting score as one more variable, the {LABELS[metric]} "
+            f"goes from {alone} to {combined}, a gain of "
             f"{signed(metric, found.gain.value, found.gain.ci95)}.{unsure} Among people alike in "
             f"{self.covariates[0] if len(self.covariates) == 1 else 'those'}, the {found.adjusted_name} is "
-            f"{found.adjusted:z.3f} ({span(metric, found.adjusted_ci95)})."
+            f"{number(metric, found.adjusted)} ({span(metric, found.adjusted_ci95)})."
         )
 
     def __str__(self) -> str:

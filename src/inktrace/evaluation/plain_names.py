@@ -10,14 +10,15 @@ from inktrace.cohort import Cohort
 from inktrace.cohort.sources import FileSource
 from inktrace.errors import InktraceError
 
+# GMRT, "generalised mean relative tremor", has a rank correlation of about 0.9 with speed in that table.
 _DARWIN = {
     "air_time": "Time with the pen lifted",
     "paper_time": "Time on paper",
     "total_time": "Time taken",
     "disp_index": "Share of the sheet covered",
-    "gmrt_in_air": "Tremor index in the air",
-    "gmrt_on_paper": "Tremor index on paper",
-    "mean_gmrt": "Average tremor index",
+    "gmrt_in_air": "Speed-like tremor index in the air",
+    "gmrt_on_paper": "Speed-like tremor index on paper",
+    "mean_gmrt": "Speed-like tremor index overall",
     "max_x_extension": "Horizontal reach",
     "max_y_extension": "Vertical reach",
     "mean_acc_in_air": "Acceleration in the air",
@@ -29,6 +30,23 @@ _DARWIN = {
     "num_of_pendown": "Number of separate lines",
     "pressure_mean": "Pen pressure",
     "pressure_var": "Variability of pen pressure",
+}
+_OWN = {
+    "in_air_share": "Share of time with the pen lifted",
+    "log_dimensionless_jerk": "Smoothness of movement",
+    "secondary_share": "Share of strokes with a correction",
+    "acceleration_to_speed": "Acceleration for its speed",
+    "jerk_to_speed": "Jerkiness for its speed",
+    "power_law_exponent": "Slowing in curves",
+    "power_law_fit": "Regularity of slowing in curves",
+    "speed_pressure_correlation": "Pressing harder when faster",
+    "spiral_deviation": "Distance from an even spiral",
+    "spiral_largest_deviation": "Largest distance from an even spiral",
+    "spiral_radial_roughness": "Roughness of the spiral",
+    "spiral_second_order_roughness": "Fine roughness of the spiral",
+    "spiral_backtrack_share": "Share of the spiral drawn backwards",
+    "spiral_speed_radius_correlation": "Speeding up as the spiral widens",
+    "spiral_pressure_radius_correlation": "Pressing harder as the spiral widens",
 }
 _KIND_TITLES = {
     "spiral shape": "Shape of the spiral",
@@ -49,13 +67,17 @@ _REWORDINGS = {
     r"in air": "in the air",
     r"\bx\b": "horizontal",
     r"\by\b": "vertical",
-    r"(log dimensionless|normalized) jerk": "jerk for its size",
+    r"normalized jerk": "jerk for its size",
+    r"relative time to peak vertical velocity": "speeding-up share",
+    r"relative duration of primary": "first-push share",
+    r"loop surface": "loop area",
+    r"straightness error": "crookedness",
     r"\bjerk\b": "jerkiness",
     r"average absolute velocity|velocity": "speed",
     r"average pen pressure": "pressure",
     r"road length": "path length",
     r"azimuth": "pen direction",
-    r"altitude": "pen tilt",
+    r"altitude": "pen steepness",
     r"\blift\b": "pen lift",
     r"pen down": "line",
     r"peak acceleration points": "hesitations",
@@ -63,8 +85,14 @@ _REWORDINGS = {
     r"spectral entropy": "irregularity of rhythm",
     r"power law (\w+)": r"slowing in curves, \1",
     r"power (\d+) (\d+) hz": r"rhythm at \1-\2 Hz",
+    r"^stroke (.*?) (mean|median|iqr)\b": r"\1 of a stroke \2",
+    r"^peak (interval|spacing|height|speed)": r"\1 of the writing's peaks",
+    r"^valley (interval|spacing|height|speed)": r"\1 of the writing's troughs",
+    r"^stroke (\w+) trend": r"drift in stroke \1 over the task",
+    r"^(horizontal|vertical) change": r"\1 reversal",
+    r"line to pen lift time": "ratio of writing to lifted time",
     r"^(.*) count\b": r"number of \1s",
-    r"^(.*(?:change|line|pause|stroke|crossing)) rate\b": r"\1s per second",
+    r"^(.*(?:change|reversal|line|pause|stroke|crossing)) rate\b": r"\1s per second",
     r"^(.*) variation$": r"unevenness of \1",
     r"^(.*) mean( on paper| in the air)?$": r"average \1\2",
     r"^(.*) median( on paper| in the air)?$": r"usual \1\2",
@@ -78,8 +106,8 @@ _REWORDINGS = {
 @lru_cache(maxsize=4096)
 def feature_title(name: str) -> str:
     """Such as "Time with the pen lifted", for inktrace's features and DARWIN's. Others stay as written."""
-    if name in _DARWIN:
-        return _DARWIN[name]
+    if title := _DARWIN.get(name) or _OWN.get(name):
+        return title
     from inktrace.extraction import DEFINITIONS, PLAIN_MEASURES
     from inktrace.extraction.figures import FIGURE_DEFINITIONS
     from inktrace.extraction.lognormal_summaries import LOGNORMAL_DEFINITIONS

@@ -24,11 +24,11 @@ from inktrace.evaluation.study import Study
 from inktrace.evaluation.verdict import (
     Verdict,
     against_stopwatch,
-    baseline_checks,
     result_checks,
     unscored,
     verdict_on,
     with_added_value,
+    with_baselines,
 )
 from inktrace.evaluation.wording import with_interval
 from inktrace.methods.baselines import STOPWATCH
@@ -145,8 +145,7 @@ class Results:
         baselines = dict(self.baselines.held_out) if self.baselines else {}
         baselines.pop(STOPWATCH, None)
         checks = [
-            *self.audit.checks,
-            *baseline_checks(self.lead, baselines, self.baseline_variables),
+            *with_baselines(self.audit.checks, self.lead, baselines, self.baseline_variables),
             *result_checks(self.lead, self.cohort.simulated, as_given, self.permutation),
         ]
         if self.added_value:
@@ -170,7 +169,7 @@ class Results:
         cohort = self.cohort
         who = cohort.target.describe(cohort.labels)
         if cohort.has_follow_ups:
-            who = f"{cohort.sample_count:,} visits of {len(cohort):,} people ({who.replace(' people ', ' ')})"
+            who = f"{len(cohort):,} people at {cohort.sample_count:,} visits ({who.replace(' people ', ' ')})"
         return f"{who}, {counted(len(cohort.tasks), 'task')}; {self.protocol}"
 
     @property
@@ -203,9 +202,11 @@ class Results:
             )
             for check in verdict.checks
         )
+        opening = (*self.study.cautions, *self.study.summary) if self.study else ()
         lines = [
             " ".join([f"{self.cohort.name}: {self.cohort_line}.", *(f"[{mark}]" for mark in self.marks)]),
             *(textwrap.fill(line, 100) for line in self.choices),
+            *(textwrap.fill(line, 100) for line in opening),
             "",
             *("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows),
             "In brackets: 95% confidence intervals.",

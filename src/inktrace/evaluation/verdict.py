@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from inktrace.audit.checks import check_of
 from inktrace.audit.findings import Check, counted
 from inktrace.cohort.roles import DEMOGRAPHICS
 from inktrace.cohort.visits import SAMPLE_KEY
@@ -14,7 +15,7 @@ from inktrace.evaluation.added_value import AddedValue
 from inktrace.evaluation.comparisons import PermutationTest, paired_difference
 from inktrace.evaluation.metrics import LABELS
 from inktrace.evaluation.predictions import Predictions
-from inktrace.evaluation.wording import number, signed, with_interval
+from inktrace.evaluation.wording import number, p_value, signed, with_interval
 
 Tone = Literal["good", "careful", "bad"]
 ADDED_VALUE = "added value"
@@ -120,26 +121,57 @@ def result_checks(
     yield _size_check(found)
     yield _scored_check(found)
     if permutation is not None:
-        message = f"Against {counted(len(permutation.shuffled), 'shuffle')}, p = {permutation.p_value:.3g}."
-        yield Check("permutation test", "passed" if permutation.p_value <= 0.05 else "failed", message)
+        yield _permutation_check(permutation)
 
 
-def baseline_checks(
-    found: Predictions, baselines: Mapping[str, Predictions], variables: Mapping[str, Sequence[str]]
-) -> Iterator[Check]:
-    """Whether what is known without handwriting does as well. `variables` are each baseline's, by name."""
-    lead = found.scoring.lead
+def _permutation_check(test: PermutationTest) -> Check:
+    message = f"Against {counted(len(test.shuffled), 'shuffle')}, {p_value(test.p_value)}."
+    if test.p_value > 0.05 and all(value < test.observed for value in test.shuffled):
+        more = " None did as well, but it takes 19 to reach 0.05."
+        return Check("permutation test", "not checked", message + more)
+    return Check("permutation test", "passed" if test.p_value <= 0.05 else "failed", message)
+
+
+def with_baselines(
+    checks: Sequence[Check],
+    found: Predictions,
+    baselines: Mapping[str, Predictions],
+    variables: Mapping[str, Sequence[str]],
+) -> list[Check]:
+    """The audit's checks, and whether what is known without handwriting does as well.
+
+    `variables` are each baseline's, by name. The audit tests them one by one and a baseline all together, so
+    either may find what the other misses. Neither then passes what the other failed.
+    """
+    known, subject = {check.name: check for check in checks}, found.target.subject
     for name, baseline in baselines.items():
-        text = f"Without handwriting, a model of {some_of(variables[name])} gives {_figure(baseline, lead)}"
-        if not _beats_chance(baseline):
-            yield Check(name, "passed", f"{text}, no clear gain on chance.")
-        elif paired_difference(found, baseline).ci95[0] > 0:
-            message = f"{text}. Handwriting does clearly better, but may owe part of its result to this."
-            yield Check(name, "failed", message)
-        else:
-            strong = baseline.values[lead] >= _STRONG_BASELINE[lead]
-            message = f"{text}, and handwriting is not clearly better."
-            yield Check(name, "failed", message, "serious" if strong else "warning")
+        own = list(dict.fromkeys(map(check_of, variables[name])))
+        failed = [check for check in own if check in known and known[check].status == "failed"]
+        cleared = all(check in known and known[check].status == "passed" for check in own)
+        result = _baseline_check(name, found, baseline, variables[name])
+        if result.status == "passed" and failed:
+            doubt = f" That does not clear {joined(failed)}, which the audit finds to follow {subject}."
+            result = Check(name, "failed", result.message + doubt)
+        elif result.status == "failed" and cleared and len(own) == 1:
+            known[own[0]] = Check(own[0], "failed", f"A model of this alone beats chance: see '{name}'.")
+        elif result.status == "failed" and cleared:
+            result = replace(result, message=f"{result.message} The audit finds this in none of them alone.")
+        known[name] = result
+    return list(known.values())
+
+
+def _baseline_check(name: str, found: Predictions, baseline: Predictions, variables: Sequence[str]) -> Check:
+    lead = found.scoring.lead
+    text = f"Without handwriting, a model of {some_of(variables)} gives {_figure(baseline, lead)}"
+    text += " on held-out people"
+    if not _beats_chance(baseline):
+        return Check(name, "passed", f"{text}, no clear gain on chance.")
+    if paired_difference(found, baseline).ci95[0] > 0:
+        message = f"{text}. Handwriting does clearly better, but may owe part of its result to this."
+        return Check(name, "failed", message)
+    strong = baseline.values[lead] >= _STRONG_BASELINE[lead]
+    message = f"{text}, and handwriting is not clearly better."
+    return Check(name, "failed", message, "serious" if strong else "warning")
 
 
 def with_added_value(

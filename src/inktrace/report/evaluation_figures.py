@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -21,7 +20,7 @@ from inktrace.plotting.charts import Grid, Plot, Rows
 from inktrace.plotting.marks import Axis, Panel, Row, band, columns, dots, level, line, upright
 from inktrace.plotting.pictures import CONTROL, MUTED, PATIENT, SERIES, class_colours
 
-_MOST_BARS, _TASKS_DRAWN = 30, 4
+_MOST_BARS, _MOST_CURVES, _TASKS_DRAWN = 30, 5, 4
 _DIAGONAL = line([0, 1], [0, 1], MUTED, 1)
 
 
@@ -36,7 +35,10 @@ def roc(results: Results) -> Plot:
             marks.append(line(*clinical.roc_curve(found), colour, label=label))
     else:
         x, y, what = "Controls wrongly flagged", "Patients found", "all held-out predictions"
-        for colour, (name, found) in zip(cycle(SERIES), results.rows().items(), strict=False):
+        hidden = results.headline[_MOST_CURVES:]
+        what += f" of the first {_MOST_CURVES} methods and the baselines" * bool(hidden)
+        curves = ((name, found) for name, found in results.rows().items() if name not in hidden)
+        for colour, (name, found) in zip(SERIES, curves, strict=False):
             own, label = name in results.headline, f"{name}, {number('auc', found.values['auc'])}"
             marks.append(line(*clinical.roc_curve(found), colour, 1.4 + own, dashed=not own, label=label))
     panel = Panel([_DIAGONAL, *marks], Axis(f"{x} (1 - specificity)"), Axis(f"{y} (sensitivity)"))

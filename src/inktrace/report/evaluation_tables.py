@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -28,9 +29,7 @@ def results_table(results: Results) -> Table:
     rows = [{"Method": name, **_cells(each.estimates, each.scoring.overall)} for name, each in found.items()]
     caption = "Held-out results, with 95% confidence intervals that resample people."
     caption += " The AUC is the mean over pairs of classes." * (results.cohort.target.kind == "classes")
-    caption += "".join(
-        f" '{name}' uses {', '.join(each)}." for name, each in results.baseline_variables.items()
-    )
+    caption += "".join(f" '{name}' uses {joined(each)}." for name, each in results.baseline_variables.items())
     return Table("results", caption, pd.DataFrame(rows))
 
 
@@ -115,8 +114,8 @@ def comparison_table(results: Results) -> Table:
         for name, found in results.differences().items()
     ]
     caption = (
-        f"'{results.headline[0]}' less each other row, paired by person. The p values are not "
-        "adjusted for their number."
+        f"How much better '{results.headline[0]}' does than each of the others, paired by person. The p "
+        "values are not adjusted for their number."
     )
     return Table("comparisons", caption, pd.DataFrame(rows))
 
@@ -125,7 +124,7 @@ def added_value_table(results: Results) -> Table:
     if (added := results.added_value) is None or (found := added.figures) is None:
         return Table("added-value", "", pd.DataFrame())
     metric, gain = found.alone.scoring.lead, found.gain
-    adjusted = f"{found.adjusted:z.3f} ({span(metric, found.adjusted_ci95)})"
+    adjusted = f"{number(metric, found.adjusted)} ({span(metric, found.adjusted_ci95)})"
     row = {
         "People": found.alone.people,
         f"{LABELS[metric]}, covariates": Cell.of(metric, found.alone.estimates[metric]),
@@ -139,7 +138,9 @@ def added_value_table(results: Results) -> Table:
     caption = (
         f"What '{results.headline[0]}' adds to {joined(added.covariates)}. The p value is that of its "
         "score in a regression that has those too. That test has more power than the gain's interval, "
-        "which may include 0 although p is small."
+        "which may include 0 although p is small. These models are cross-validated anew, on "
+        f"each {'visit' if results.cohort.has_follow_ups else 'person'}'s mean held-out score and among "
+        "those with every covariate, so their figures differ from those of the first table."
     )
     return Table("added-value", caption, pd.DataFrame([row]))
 
@@ -162,7 +163,11 @@ def subgroup_table(results: Results) -> Table:
     shown = results.lead.scoring.shown
     metrics = ("auc", "sensitivity", "specificity") if "sensitivity" in shown else shown
     rows = [
-        {"Group": name, **_sizes(part), **_cells(part.rough_estimates(), metrics)}
+        {
+            "Group": Cell.named(re.sub(r"^(\w+) (?=\1)", "", name), name),
+            **_sizes(part),
+            **_cells(part.rough_estimates(), metrics),
+        }
         for name, part in clinical.subgroups(results.cohort, results.lead).items()
     ]
     return Table("subgroups", "The same held-out predictions within groups.", pd.DataFrame(rows))
@@ -205,8 +210,8 @@ def feature_table(best: pd.DataFrame, target: Target, titles: Mapping[str, str])
     )
 
 
-def flow(results: Results) -> list[tuple[str, str]]:
-    """The participant flow, as steps of a heading and a line."""
+def flow(results: Results) -> list[tuple[str, list[str]]]:
+    """The participant flow, as steps of a heading and its counts."""
     audit, unit = results.audit, unit_of(results.cohort)
     sizes = {
         "Loaded": (len(audit.as_given), len(audit.as_given.records)),
@@ -215,8 +220,8 @@ def flow(results: Results) -> list[tuple[str, str]]:
     }
     tested = results.lead.rows["participant"][results.lead.scored].nunique()
     return [
-        *((step, f"{counted(a, 'participant')}, {counted(b, unit)}") for step, (a, b) in sizes.items()),
-        ("Tested while held out", counted(tested, "participant")),
+        *((step, [counted(a, "participant"), counted(b, unit)]) for step, (a, b) in sizes.items()),
+        ("Tested while held out", [counted(tested, "participant")]),
     ]
 
 

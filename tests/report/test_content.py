@@ -1,0 +1,191 @@
+"""What the pages say: each figure agrees with the others, in words that a clinician knows."""
+
+import re
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from bs4 import BeautifulSoup
+from hypothesis import given
+from hypothesis import strategies as st
+from motions import table_cohort
+
+import inktrace
+from inktrace.audit.findings import Check
+from inktrace.cohort import Cohort
+from inktrace.evaluation import shortening, wording
+from inktrace.evaluation.comparisons import Difference, PermutationTest
+from inktrace.evaluation.plain_names import _DARWIN, feature_title
+from inktrace.evaluation.predictions import Estimate
+from inktrace.evaluation.verdict import result_checks, with_baselines
+from inktrace.extraction import DEFINITIONS
+from inktrace.plotting.charts import Plot
+from inktrace.plotting.marks import Axis, Panel, dots, level, line
+from inktrace.report import layout
+from inktrace.report.evaluation_figures import example_traces
+from inktrace.report.evaluation_report import report_files
+from inktrace.workflows.simulate import simulated_cohort
+
+NEGATIVE_ZERO = re.compile(r"-0(\.0+)?(?![\d.])")
+
+
+@pytest.fixture(scope="module")
+def results():
+    """A made-up table with DARWIN's tasks and columns."""
+    made = table_cohort(40, 25, 18, effect=2, age=60 + np.arange(40) % 17)
+    records = made.records.assign(task=made.records["task"].map({f"t{k}": str(k + 1) for k in range(25)}))
+    values = made.feature_values().set_axis(list(_DARWIN), axis="columns")
+    return inktrace.evaluate(Cohort.from_features(made.people, records, values), folds=2, repeats=2, jobs=1)
+
+
+@pytest.fixture(scope="module")
+def files(results):
+    return report_files(results, None)
+
+
+def text_of(files, selector):
+    return " ".join(
+        BeautifulSoup(files["report.html"], "html.parser").select_one(selector).get_text(" ").split()
+    )
+
+
+def test_what_matters_has_titles_and_the_files_keep_the_real_names(files):
+    for figure in ("#figure-tasks", "#figure-task-importance", "#table-tasks"):
+        assert "24. Clock" in text_of(files, figure)
+    assert "Speed-like tremor index in the air gmrt_in_air" in text_of(files, "#figure-features-importance")
+    assert "Time with the pen lifted [air_time]" in text_of(files, "#table-features")
+    assert re.match(rb"\d+,air_time,higher,", files["tables/features.csv"].splitlines()[1])
+    assert files["tables/tasks.csv"].splitlines()[24].startswith(b"24,20,20,0.")
+
+
+def test_every_feature_has_words_of_its_own():
+    for names in (DEFINITIONS, _DARWIN):
+        titles = [feature_title(name) for name in names]
+        assert len(set(titles)) == len(titles)
+        assert [title for title in titles if re.search(r"_|\b(iqr|sd|p05|p95|gmrt|x|y)\b", title, re.I)] == []
+
+
+def test_a_figure_reads_the_same_wherever_it_stands(results, files):
+    shown = {name: wording.number(name, value) for name, value in results.lead.values.items()}
+    for place in (".tiles", "#table-results", "#figure-confusion"):
+        assert shown["sensitivity"] in text_of(files, place) and shown["specificity"] in text_of(files, place)
+    assert f"default, {shown['auc']}" in text_of(files, "#figure-roc")
+    assert f"Brier score {shown['brier']}" in text_of(files, "#figure-calibration")
+    assert "so their figures differ from those of the first table" in text_of(files, "#table-added-value")
+
+
+def test_a_page_needs_no_matplotlib():
+    modules = ("evaluation_report", "description_report", "plan_report", "shortening", "participant")
+    code = f"import sys, {', '.join(f'inktrace.report.{name}' for name in modules)}; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], check=True, capture_output=True, text=True).stdout
+    assert "inktrace.plotting.charts" in loaded and "matplotlib" not in loaded
+
+
+def test_a_task_that_a_group_lacks_is_not_pictured():
+    cohort = simulated_cohort(12, 2, tasks=["loops", "word"], rate_hz=60)
+    one = cohort.participants[0]
+    cohort = cohort.keep_records((cohort.records["task"] == "word") | (cohort.records["participant"] == one))
+    found = inktrace.evaluate(cohort, folds=2, repeats=1, jobs=1)
+    assert len(found.cohort.tasks) == 2
+    panels = example_traces(found, {"word": "Word", "loops": "Loops"}).panels
+    assert [panel.title for panel in panels] == ["Word, control", "Word, patient"]
+
+
+def statuses(results, audited, baseline, variables):
+    checks = [Check(name, status, "") for name, status in audited.items()]
+    found = with_baselines(checks, results.lead, {"baseline": baseline}, {"baseline": variables})
+    return {check.name: check.status for check in found}, found[-1].message
+
+
+@pytest.mark.parametrize(
+    ("check", "variable"), [("missing data", "missing tasks"), ("equipment", "equipment A"), ("age", "age")]
+)
+def test_a_baseline_and_the_audit_never_disagree_about_a_variable(results, check, variable):
+    telling, idle = results.lead, replace(results.lead, scores=np.full(len(results.lead.scores), 0.5))
+    for audited, baseline, both in [
+        ("passed", idle, "passed"),
+        ("failed", idle, "failed"),
+        ("passed", telling, "failed"),
+        ("failed", telling, "failed"),
+    ]:
+        assert statuses(results, {check: audited}, baseline, [variable])[0] == {check: both, "baseline": both}
+    assert statuses(results, {check: "passed", "site": "failed"}, idle, [variable])[0]["baseline"] == "passed"
+    found, message = statuses(results, {check: "passed", "sex": "passed"}, telling, [variable, "sex"])
+    assert found[check] == "passed" and message.endswith("in none of them alone.")
+
+
+@pytest.mark.parametrize(
+    ("shuffled", "status"), [((0.5,) * 19, "passed"), ((0.5,) * 18, "not checked"), ((0.5, 0.95), "failed")]
+)
+def test_too_few_shuffles_test_nothing(results, shuffled, status):
+    *_, check = result_checks(results.lead, False, None, PermutationTest("auc", 0.9, shuffled))
+    assert check.status == status
+
+
+@pytest.mark.parametrize(
+    ("losses", "least", "answer"),
+    [
+        ([(0.2, 0.3), (0.01, 0.04), (0.0, 0.02)], 0.8, "2 tasks of 4 suffice."),
+        ([(0.0, 0.01), (0.01, 0.06), (0.0, 0.02)], 0.8, "3 tasks of 4 suffice."),
+        (
+            [(0.2, 0.3), (0.03, 0.09), (0.0, 0.06)],
+            0.8,
+            "2 tasks of 4 may suffice, but these data cannot show it.",
+        ),
+        ([(0.2, 0.3), (0.1, 0.2), (0.06, 0.1)], 0.8, "No shorter protocol suffices."),
+        ([(0, 0.01)] * 3, 0.5, "No tasks can be said to suffice"),
+    ],
+)
+def test_tasks_suffice_only_where_the_loss_is_shown_to_be_small(losses, least, answer):
+    metrics, tasks = (
+        {"auc": Estimate(0.9, (least, 1), 0.9, 0)},
+        [(task, task.upper(), 1.0) for task in "abcd"],
+    )
+    protocols = [
+        shortening._Protocol(f"{size} tasks", size, size, metrics, Difference(lost, (-0.1, most), 1), tasks)
+        for size, (lost, most) in enumerate([*losses, (0, 0)], 1)
+    ]
+    summary = shortening._summary(protocols)
+    assert summary[0].startswith(answer)
+    assert not answer.startswith("2") or summary[1].endswith(": A (100%); B (100%).")
+
+
+@given(st.sampled_from(["auc", "accuracy", "mae"]), *[st.floats(-0.02, 0.02) | st.just(-0.0)] * 3)
+def test_no_number_is_a_negative_zero(metric, value, low, high):
+    texts = [wording.signed(metric, value, (low, high)), wording.amount(value), layout.Text.of(value).words]
+    texts += Axis(limits=(low, high)).over([]).ticks.values()
+    assert not NEGATIVE_ZERO.search(" ".join([*texts, wording.span(metric, (low, high))]))
+
+
+def test_an_interval_near_zero_shows_its_side():
+    assert wording.signed("auc", 0.043, (0.004, 0.086)) == "+0.043 (0.004 to 0.086)"
+    assert wording.signed("accuracy", 0.04, (-0.003, 0.1)) == "+4.0% (-0.3 to 10.0)"
+    assert wording.signed("auc", 1e-5, (0, 0.02)) == "0.000 (0.00 to 0.02)"
+
+
+@given(st.floats(-1e9, 1e9), st.floats(0, 1e9), st.booleans())
+def test_an_axis_holds_its_data_and_has_distinct_ticks(low, width, log):
+    data = np.array([low, low + width, np.nan])
+    scale = Axis(log=log).over([data])
+    places = scale.place(data[data > 0 if log else np.isfinite(data)])
+    assert ((places > 0) & (places < 1)).all()
+    assert 1 <= len(set(scale.ticks.values())) == len(scale.ticks) <= 6
+    assert all(abs(scale.place(tick) - 0.5) <= 0.5001 for tick in scale.ticks)
+
+
+def test_the_page_and_the_file_draw_the_same_points():
+    marks = [line([0, 50, np.nan, 100, 100], [0, 100, np.nan, 0, 50]), dots([50], [50]), level(0)]
+    panel = Panel(marks, Axis(), Axis())
+    box, paths = layout.paths_of(panel, 0.5)
+    # 3% of the data's range is added at each end: 0, 50 and 100 lie at 3, 53 and 103 of 106.
+    assert box == "0 0 800 400"
+    assert [path for _, path in paths] == [
+        "m23 389 0 0 377 -378m377 378 0 0 0 -189",
+        "m400 200 0 0",
+        "m0 389 0 0 800 0",
+    ]
+    (axes,) = Plot("name", "", [panel]).figure.axes
+    assert axes.get_xlim() == axes.get_ylim() == (-3, 103)
+    assert [each.get_xydata().tolist() for each in axes.lines[1:]] == [[[50, 50]], [[-3, 0], [103, 0]]]
