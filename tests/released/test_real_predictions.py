@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import inktrace
+from inktrace.evaluation import stratified_folds
 
 STORED = json.loads(Path(__file__).with_name("predictions-0.1.0.json").read_text())
 LAYOUTS = {
@@ -21,6 +22,9 @@ LAYOUTS = {
 @pytest.mark.parametrize("name", LAYOUTS)
 def test_default_predicts_as_it_did(name, data, unpacked):
     path = (data if name.endswith(".csv") else unpacked) / name
-    predictions = inktrace.evaluate(path, repeats=1, **LAYOUTS[name]).predictions
-    found = predictions.sort_values("participant")["probability"].fillna(0.5).to_numpy()  # 0.1.0 had no NaN.
+    cohort = inktrace.load_cohort(path, **LAYOUTS[name])
+    # 0.1.0 kept someone with nothing to score in the splits, and gave them 0.5.
+    predictions = inktrace.evaluate(cohort, splits=stratified_folds(cohort, 5, 1, 0)).predictions
+    found = predictions.set_index("participant")["probability"].reindex(sorted(cohort.participants))
+    found = found.fillna(0.5).to_numpy()
     assert found == pytest.approx(STORED[name], abs=0.01)

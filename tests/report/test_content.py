@@ -149,7 +149,7 @@ def test_tasks_suffice_only_where_the_loss_is_shown_to_be_small(losses, least, a
     ]
     summary = shortening._summary(protocols)
     assert summary[0].startswith(answer)
-    assert not answer.startswith("2") or summary[1].endswith(": A (100%); B (100%).")
+    assert not answer.startswith("2") or summary[2].endswith(": A (100%); B (100%).")
 
 
 @given(st.sampled_from(["auc", "accuracy", "mae"]), *[st.floats(-0.02, 0.02) | st.just(-0.0)] * 3)

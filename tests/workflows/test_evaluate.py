@@ -161,7 +161,7 @@ def test_shortening_finds_the_short_task_that_suffices(tmp_path):
     )
     first, *_, last = pd.read_csv(tmp_path / "tables" / "shortening.csv").to_numpy().tolist()
     assert (first[1], first[-1], last[1]) == (0.5, "t2 (100%)", 11.5)
-    answer = results.study.summary[:2]
+    answer = results.study.summary[:3:2]
     assert answer[0].startswith("1 task of 4") and answer[1].endswith(": t2 (100%).")
     page = (tmp_path / "report.html").read_text("utf-8")
     assert page.index(answer[0]) < page.index('class="tiles"') and answer[0] in results.summary()

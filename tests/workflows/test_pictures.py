@@ -8,11 +8,13 @@ import pandas as pd
 import pytest
 from drawings import tiny  # noqa: F401
 from on_paper import drawn, rescaled, shaded, through_jpeg, write_study
+from page_faults import page_faults
 from PIL import Image
+from station.conftest import browser  # noqa: F401
 
 import inktrace
 from inktrace.errors import InktraceError
-from inktrace.images.shape import NAMES
+from inktrace.images.shape import NAMES, layout_of
 from inktrace.model.overlap import training_people
 from inktrace.report.participant import participant_report
 
@@ -101,6 +103,17 @@ def test_a_model_scores_new_pictures_and_knows_resaved_old_ones(model, folder, t
     assert scores.notes[0] == "Not scored, as no ink was found in these pictures: P04/spiral."
     assert training_people(model, scores.cohort)[0] == ["P05"]
     assert "Takes: pictures of spiral" in model.summary()
+
+
+def test_a_page_of_pictures_marks_departures_and_fits(model, tmp_path, browser):  # noqa: F811
+    (tmp_path / "new").mkdir()
+    drawn().save(tmp_path / "new/spiral.png")
+    usual = {"spiral": np.full((2, DIRECTIONS * GRID**2), 0.01)}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(model.reference, "layouts_", usual)
+        page = inktrace.predict(model, tmp_path).report()
+    assert "stroke-dasharray" in page and "stroke:#f5b183" in page
+    assert page_faults(browser, page) == []
 
 
 def test_a_task_that_was_learned_from_pictures_is_not_scored_from_recordings(model, tmp_path):

@@ -94,7 +94,10 @@ class _Protocol(NamedTuple):
             float(np.mean([sum(each.values()) for each in chosen])),
             evaluation.metrics(name),
             paired_difference(evaluation.of(whole), evaluation.of(name)),
-            [(task, task_label(task, titles), times / len(chosen)) for task, times in usual],
+            [
+                (task, task_label(task, titles).replace(". ", ".\xa0"), times / len(chosen))
+                for task, times in usual
+            ],
         )
 
     def tasks(self, most: int, titled: bool = True) -> str:
@@ -143,14 +146,14 @@ def _summary(protocols: Sequence[_Protocol]) -> tuple[str, ...]:
     headline = f"{best.name} of {whole.size} suffice{'s' * (best.size == 1)}."
     if not shown:
         headline = f"{best.name} of {whole.size} may suffice, but these data cannot show it."
-    summary = [headline, _named(best), f"{_costs(best, whole)} {rule}"]
+    summary = [headline, f"{_costs(best, whole)} {rule}", _named(best)]
     if likely and likely.size < best.size:
         summary.append(f"Fewer may do, but that is not shown. {_costs(likely, whole)} {_named(likely)}")
     return tuple(summary)
 
 
 def _named(protocol: _Protocol) -> str:
-    return f"Chosen most often (share of folds): {protocol.tasks(protocol.size)}."
+    return f"The tasks, with the share of folds that chose each: {protocol.tasks(protocol.size)}."
 
 
 def _costs(protocol: _Protocol, whole: _Protocol) -> str:

@@ -20,6 +20,7 @@ from inktrace.evaluation.wording import number, p_value, signed, with_interval
 Tone = Literal["good", "careful", "bad"]
 ADDED_VALUE = "added value"
 SMALL_CLASS, SMALL_COHORT = 25, 50
+_NAMED = 8
 _WORDS = ("very well", "well", "moderately well", "only weakly")
 _FLOORS = {"auc": (0.9, 0.8, 0.7, 0.0), "r2": (0.7, 0.45, 0.2, 0.0)}
 _STRONG_BASELINE = {"auc": 0.7, "r2": 0.15}
@@ -162,8 +163,8 @@ def with_baselines(
 
 def _baseline_check(name: str, found: Predictions, baseline: Predictions, variables: Sequence[str]) -> Check:
     lead = found.scoring.lead
-    text = f"Without handwriting, a model of {some_of(variables)} gives {_figure(baseline, lead)}"
-    text += " on held-out people"
+    named = joined(variables) if len(variables) <= _NAMED else some_of(variables, _NAMED)
+    text = f"Without handwriting, a model of {named} gives {_figure(baseline, lead)} on held-out people"
     if not _beats_chance(baseline):
         return Check(name, "passed", f"{text}, no clear gain on chance.")
     if paired_difference(found, baseline).ci95[0] > 0:

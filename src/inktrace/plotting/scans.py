@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from inktrace.images.departures import departures_of
 from inktrace.images.ink import ink_of
 from inktrace.images.shape import layout_of
 from inktrace.io.pictures import Scan
-from inktrace.plotting.marks import Mark, dots, line
+from inktrace.plotting.marks import Mark, dots
 from inktrace.plotting.pictures import CONTROL, INK, PATIENT, new_figure, plain
 from inktrace.plotting.traces import broken_line, draw_marks
 from inktrace.recording import Floats
@@ -34,6 +35,6 @@ def departure_marks(scan: Scan, usual: Floats) -> list[Mark]:
     """Where a picture leaves this range of layouts. Empty if it does so nowhere."""
     ink = ink_of(scan)
     extra, lacking = departures_of(ink, layout_of(scan), usual)
-    (x, y), (usual_x, usual_y) = ink.points[extra].T, lacking.T
-    marks = dots(x, y, "#f5b183", 6.5), line(usual_x, usual_y, CONTROL, 2, opacity=0.8, dashed=True)
+    x, y = ink.points[extra].T
+    marks = dots(x, y, "#f5b183", 6.5), replace(broken_line(list(lacking), CONTROL, 2), dashed=True)
     return [mark for mark in marks if len(mark.x)]

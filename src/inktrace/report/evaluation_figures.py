@@ -35,8 +35,8 @@ def roc(results: Results) -> Plot:
             marks.append(line(*clinical.roc_curve(found), colour, label=label))
     else:
         x, y, what = "Controls wrongly flagged", "Patients found", "all held-out predictions"
-        hidden = results.headline[_MOST_CURVES:]
-        what += f" of the first {_MOST_CURVES} methods and the baselines" * bool(hidden)
+        hidden = results.headline[1:] if len(results.headline) > _MOST_CURVES else ()
+        what += " of the lead method and the baselines" * bool(hidden)
         curves = ((name, found) for name, found in results.rows().items() if name not in hidden)
         for colour, (name, found) in zip(SERIES, curves, strict=False):
             own, label = name in results.headline, f"{name}, {number('auc', found.values['auc'])}"

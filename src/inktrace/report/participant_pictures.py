@@ -41,7 +41,14 @@ def traces_picture(person: Cohort, tasks: dict[str, str], low: bool, model: Mode
     ]
     across = len(tasks) if len(tasks) > 1 else len(views)
     caption = "Each trace has its own colour scale. Grey is the pen in the air."
-    return Plot("traces", some + caption, panels, across, across, ramps=[RAMPS[view] for view in views])
+    return Plot(
+        "traces",
+        some + caption,
+        panels,
+        across,
+        2 if across == 2 else 1,
+        ramps=[RAMPS[view] for view in views],
+    )
 
 
 def _with_pictures(
