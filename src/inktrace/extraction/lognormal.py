@@ -21,7 +21,7 @@ PRICE = 0.007
 """The share of the energy of a usual peak of speed that a stroke must explain."""
 
 _LEAST_PRICE = 2e-4
-_NOISE_PRICE = 5.0
+_NOISE_PRICE = 20.0
 _NOISE_ABOVE_HZ = 30.0
 _ADVANCE, _MARGIN = 500, 150
 """A long line is fitted this many steps at a time, with a margin on each side."""
@@ -133,9 +133,11 @@ def prepared(samples: Floats) -> tuple[Floats, Vectors, Vectors, float, float, P
     target = (dct(terms * gain, 1, steps + 1) / unit).astype(np.complex64).astype(complex)
     noise = float(np.float32(density * _energy(hz * gain) / unit / unit))
     prominence = 0.05 + 2 * noise**0.5
-    usual = _energy(target) / max(len(lognormal_fit.first_guesses(target, prominence)), 1)
-    floor = float(np.float32(max(_NOISE_PRICE * noise * RATE_HZ / (2 * cutoff), _LEAST_PRICE * usual, 1e-9)))
-    penalty = Penalty(max(PRICE * usual, floor), floor, noise)
+    usual = _energy(target) / max(len(lognormal_fit.first_guesses(target, prominence)), 1) + 1e-9
+    # Faster sampling averages noise away, but not that of the two end samples, on which the mirrors stand.
+    ends = max(count / duration / 200, 1)
+    chance = float(np.float32(_NOISE_PRICE * ends * noise * RATE_HZ / (2 * cutoff)))
+    penalty = Penalty(PRICE * usual, _LEAST_PRICE * usual, chance, noise)
     return np.linspace(times[0], times[-1], steps + 1), velocity, target, unit, prominence, penalty
 
 

@@ -49,11 +49,13 @@ _inner = njit(**_OPTIONS | {"no_cpython_wrapper": True})
 
 
 class Penalty(NamedTuple):
-    """The squared error that a stroke must remove, usually and at the very least; the noise's variance."""
+    """The squared error that a stroke must remove: usually, at the very least, and to beat the noise."""
 
     price: float
     floor: float
+    chance: float
     noise: float
+    """The variance of the velocity's noise."""
 
 
 class _Scratch(NamedTuple):
@@ -406,10 +408,11 @@ def _split(strokes: Floats, p: int, residual: Vectors, slopes: Vectors) -> None:
 
 
 @_inner
-def _worth(penalty: Penalty, residual: Vectors, share: float) -> float:
-    """What a stroke must remove where this is the residual."""
+def _worth(penalty: Penalty, residual: Vectors, share: float, width: float) -> float:
+    """What a stroke must remove, with this residual around it. Noise is quick, and mimics narrow ones."""
     around = _energy(residual) + _NOISE_WEIGHT * penalty.noise * len(residual)
-    return _clip(share * around, penalty.floor, penalty.price)
+    chance = penalty.chance * _clip(4 / (width * width), 0.05, 1.0)
+    return _clip(_clip(share * around, penalty.floor, penalty.price), chance, np.inf)
 
 
 @_kernel
@@ -426,7 +429,7 @@ def _grow(
     """Where the misfit is worst, split a stroke or add one, until both have failed everywhere."""
     samples, error, slopes = len(residual), _energy(residual), scratch.slopes[0]
     while count < len(strokes):
-        worst, most = _ZERO - 1, 0.3 * penalty.floor
+        worst, most = _ZERO - 1, 0.3 * (penalty.floor + 0.05 * penalty.chance)
         for i in range(samples):
             misfit = _energy(residual[max(i - 2, 0) : i + 3])
             if failures[i] < 2 and misfit > most:
@@ -459,10 +462,11 @@ def _grow(
         first, stop = max(min(first, worst - 4), 0), min(max(stop, worst + 5), samples)
         begins, ends = _support(trial[place], samples)[0], _support(trial[place + split], samples)[1]
         around = residual[min(first, begins) : max(stop, ends)]
-        worth, after = _worth(penalty, around, _DECISIVE), error
+        worth, after = _worth(penalty, around, _DECISIVE, trial[place, WIDTH]), error
         if _energy(around) > worth and most > 0.3 * worth:
             free = trial[max(place - _REACH, 0) : min(place + split + _REACH, count) + 1]
             after = _refine(free, left, 0.05 * worth, _ITERATIONS, error - worth, scratch)
+            worth = _worth(penalty, around, _DECISIVE, min(trial[place, WIDTH], trial[place + split, WIDTH]))
         if after < error - worth:
             count, error = count + 1, after
             _take(trial[:count], left, strokes, residual)
@@ -499,7 +503,7 @@ def _prune(
         for i in range(len(part)):
             part[i] = 0
         first, stop = _add(own, 1.0, part, slopes)
-        if _energy(part[first:stop]) * (1 - overlap) * (1 - overlap) > 60 * penalty.price:
+        if _energy(part[first:stop]) * (1 - overlap) * (1 - overlap) > 60 * penalty.price + penalty.chance:
             continue
         for q in range(count - 1):
             _copy(strokes[q + (q >= p)], trial[q])
@@ -512,7 +516,7 @@ def _prune(
         if merged:
             _guess(part, first, stop, 0.95, trial[place])
             _add(trial[place], -1.0, left, slopes)
-        worth = _worth(penalty, residual[first:stop], _DECISIVE / (1 - _DECISIVE))
+        worth = _worth(penalty, residual[first:stop], _DECISIVE / (1 - _DECISIVE), own[WIDTH])
         free = trial[max(place - _REACH, 0) : min(place + merged + _REACH, count - 1)]
         after = _refine(free, left, 0.05 * worth, _ITERATIONS, error + worth, scratch)
         if after < error + worth:
