@@ -20,6 +20,7 @@ from common import Row
 NAMES = (
     "reading",
     "features",
+    "lognormal",
     "darwin",
     "audit",
     "networks",

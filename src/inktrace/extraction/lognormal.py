@@ -116,8 +116,8 @@ def prepared(samples: Floats) -> tuple[Floats, Vectors, Vectors, float, float, P
     """
     times, gaps = samples[:, 2], np.diff(samples[:, 2])
     duration = times[-1] - times[0]
-    count = round(duration / gaps[gaps <= 2.5 * np.sort(gaps)[len(gaps) // 2]].mean())
-    steps = round(duration * RATE_HZ)
+    steps, usual_gap = round(duration * RATE_HZ), gaps[gaps <= 2.5 * np.sort(gaps)[len(gaps) // 2]].mean()
+    count = min(round(duration / usual_gap), len(gaps) + 2 * steps)
     path = np.interp(np.linspace(times[0], times[-1], count + 1), times, samples[:, 0] + 1j * samples[:, 1])
     hz = np.arange(count) / (2 * duration)
     terms = dct(np.diff(path)) / (2 * duration * np.sinc(hz * duration / count))
