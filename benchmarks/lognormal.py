@@ -76,41 +76,29 @@ def _signatures(quick: bool) -> list[Row]:
     ]
 
 
-def _part(recording: Recording, first: int, samples: int) -> Recording:
-    channels = {name: getattr(recording, name)[first:][:samples] for name in recording.channels}
-    return replace(recording, **channels)
-
-
 def _repeated(recording: Recording, times: int) -> Recording:
     channels = {name: np.tile(getattr(recording, name), times) for name in recording.channels}
-    return replace(
-        recording, **channels | {"t": (recording.t + (recording.t[-1] + 1) * np.c_[:times]).ravel()}
-    )
+    channels["t"] = (recording.t + (recording.t[-1] + 1) * np.c_[:times]).ravel()
+    return replace(recording, **channels)
 
 
 def _as_one_line(page: Recording) -> Recording:
     """Its movements on paper, end to end."""
-    steps = np.concatenate([np.diff(line, axis=0) for line in timed_lines(page)])
-    x, y, t = steps.cumsum(axis=0).T
+    x, y, t = np.concatenate([np.diff(line, axis=0) for line in timed_lines(page)]).cumsum(axis=0).T
     return Recording(t - t[0], x, y, np.ones(len(t), bool))
 
 
 def _growth(quick: bool) -> list[Row]:
     page = inktrace.read(min(real_data("dysgraphia").rglob("*.svc")))
-    page = _part(page, 0, 3000) if quick else page
-    line = _as_one_line(page)
-
-    def seconds(recording: Recording) -> float:
-        return best_of(1 if quick else 3, lambda: inktrace.lognormals(replace(recording)))
-
-    tenths = [_part(line, k * len(line) // 10, len(line) // 10) for k in range(10)]
-    one, parts = seconds(page), sum(map(seconds, tenths))
+    pages, line = _repeated(page, 1 if quick else 10), _as_one_line(page)
+    one, ten, unbroken, ten_unbroken = (
+        best_of(1 if quick else 2, partial(inktrace.lognormals, each))
+        for each in (page, pages, line, _as_one_line(pages))
+    )
     return [
         Row(f"A dysgraphia page, {line.t[-1]:.0f} s on paper", one),
-        Row(
-            "Ten such pages as one recording", seconds(_repeated(page, 10)), "12 times one page", 12 * one, 1
-        ),
-        Row("The page as one unbroken line", seconds(line), "1.5 times its ten tenths", 1.5 * parts, 1),
+        Row("Ten such pages as one recording", ten, "12 times one page", 12 * one, 1),
+        Row("Ten such pages as one unbroken line", ten_unbroken, "12 times one page so", 12 * unbroken, 1),
     ]
 
 

@@ -55,7 +55,8 @@ def real_row(name: str, lines: list[Floats]) -> str:
         ratios = [snr_db(velocity, velocity_of(line.strokes, times)) for times, velocity in references]
         figures.append([t[-1] - t[0], len(line.strokes), *ratios])
     duration, count, *ratios = np.median(figures, axis=0)
-    return f"| {name} | {len(figures)} | {duration:.2f} s | {count:g} | {' | '.join(f'{r:.1f}' for r in ratios)} |"
+    cells = " | ".join(f"{ratio:.1f}" for ratio in ratios)
+    return f"| {name} | {len(figures)} | {duration:.2f} s | {count:g} | {cells} |"
 
 
 def known_row(
