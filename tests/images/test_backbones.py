@@ -12,9 +12,9 @@ from safetensors.torch import save_file
 from inktrace.errors import InktraceError, UsageError
 from inktrace.images.backbones import Backbone, load_backbone
 
-IMAGE = np.random.default_rng(0).integers(256, size=(3, 224, 224), dtype=np.uint8)
+IMAGE = np.random.default_rng(0).integers(256, size=(1, 3, 224, 224), dtype=np.uint8)
 NORMALISED = torchvision.transforms.functional.normalize(
-    torch.from_numpy(IMAGE)[None] / 255, (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+    torch.from_numpy(IMAGE) / 255, (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 )
 
 
@@ -28,7 +28,7 @@ def test_alexnet_loads_from_a_file_and_gives_its_six_layers(tmp_path):
     torch.save(network.state_dict(), tmp_path / "alexnet.pth")
     backbone = load_backbone("alexnet", str(tmp_path / "alexnet.pth"))
     (tmp_path / "alexnet.pth").unlink()
-    vectors = backbone.describe(IMAGE, range(6))
+    vectors = [matrix[0] for matrix in backbone.describe(IMAGE, range(6))]
 
     assert backbone.layers == ("conv1", "conv2", "conv3", "conv4", "conv5", "fc7")
     sizes = [64 * 55 * 55, 192 * 27 * 27, 384 * 13 * 13, 256 * 13 * 13, 256 * 13 * 13, 4096]
@@ -41,7 +41,7 @@ def test_alexnet_loads_from_a_file_and_gives_its_six_layers(tmp_path):
 
 def test_a_pretrained_resnet_gives_the_stages_that_timm_gives():
     backbone = load_backbone("timm/resnet18.a1_in1k")
-    vectors = backbone.describe(IMAGE, range(6))
+    vectors = [matrix[0] for matrix in backbone.describe(IMAGE, range(6))]
     stages = timm.create_model("resnet18.a1_in1k", pretrained=True, features_only=True).eval()(NORMALISED)
 
     assert backbone.layers == ("act1", "layer1", "layer2", "layer3", "layer4", "pooled")
@@ -53,7 +53,7 @@ def test_a_pretrained_resnet_gives_the_stages_that_timm_gives():
 
 def test_dinov2_from_its_authors_hub_files_is_the_network_that_timm_publishes():
     backbone = load_backbone("facebook/dinov2-small")
-    vectors = backbone.describe(IMAGE, range(6))
+    vectors = [matrix[0] for matrix in backbone.describe(IMAGE, range(6))]
     assert [len(vector) for vector in vectors] == [16 * 16 * 384] * 5 + [384]
     reference = timm.create_model("vit_small_patch14_dinov2.lvd142m", pretrained=True, img_size=224).eval()
     np.testing.assert_allclose(vectors[5], flat(reference(NORMALISED)), atol=0.01)
@@ -66,8 +66,15 @@ def test_other_families_give_six_distinct_taps(name):
     for parameter in network.parameters():  # A fresh residual block is nearly the identity.
         torch.nn.init.normal_(parameter, std=0.1)
     backbone = Backbone(name, network)
-    vectors = backbone.describe(IMAGE[:1], range(6))
+    vectors = backbone.describe(IMAGE[:, :1], range(6))
     assert len(set(backbone.layers)) == len({vector.tobytes() for vector in vectors}) == 6
+
+
+def test_weights_that_give_no_numbers_are_named():
+    network = timm.create_model(TINY, num_classes=0)
+    torch.nn.init.constant_(next(network.parameters()), float("nan"))
+    with pytest.raises(InktraceError, match="gives values that are not numbers"):
+        Backbone(TINY, network).describe(IMAGE, [0])
 
 
 def test_the_digest_follows_the_weights_and_not_their_file(tmp_path):

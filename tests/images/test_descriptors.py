@@ -26,14 +26,19 @@ def backbone(tiny):  # noqa: F811
     return load_backbone(TINY, tiny["weights"])
 
 
-def test_rows_are_identical_whatever_the_cache_company_or_threads(backbone, tracks, monkeypatch):
-    cold = np.hstack(describe(backbone, [CANVAS], tracks))
+@pytest.mark.parametrize("batch", [1, 3])
+def test_rows_are_identical_whatever_the_cache_company_or_threads(backbone, tracks, monkeypatch, batch):
+    def rows(tracks, **options):
+        return np.hstack(describe(backbone, [CANVAS], tracks, batch=batch, **options))
+
+    alone, cold = rows(tracks[2:3]), rows(tracks)
+    assert (alone == cold[2]).all()
     with monkeypatch.context() as patch:
         patch.setattr(backbone, "describe", None)
-        assert (np.hstack(describe(backbone, [CANVAS], tracks)) == cold).all()
+        assert (rows(tracks) == cold).all()
     monkeypatch.setenv("INKTRACE_CACHE_MB", "0")
-    assert (np.hstack(describe(backbone, [CANVAS], tracks[::-1], threads=3)) == cold[::-1]).all()
-    assert (np.hstack(describe(backbone, [CANVAS], tracks[2:3])) == cold[2]).all()
+    assert (rows(tracks[::-1], threads=3) == cold[::-1]).all()
+    np.testing.assert_allclose(np.hstack(describe(backbone, [CANVAS], tracks)), cold, rtol=2e-3, atol=1e-4)
 
 
 def test_another_canvas_tap_or_set_of_weights_is_another_entry(backbone, tracks, tmp_path):

@@ -52,30 +52,34 @@ class Backbone:
         for layer, stage in enumerate(stages.values()):
             stage.register_forward_hook(partial(self._keep, layer))
 
-    def describe(self, image: Image, layers: Sequence[int]) -> list[np.ndarray]:
-        """A half-precision vector for each layer, of one grey image or of three stacked as colour channels.
+    def describe(self, images: Image, layers: Sequence[int]) -> list[np.ndarray]:
+        """For each layer, a half-precision row for each image, which is grey or has three colour channels.
 
-        Images go one at a time, because the size of a batch changes the last digits.
+        The number of images can change the last digits.
         """
         state = self._pass
         state.layers, state.found = layers, {}
-        pixels = ((torch.from_numpy(image).float() - self._mean) / self._sd)[None]
+        pixels = (torch.from_numpy(images).float() - self._mean) / self._sd
         if self._input_size:
             pixels = functional.interpolate(pixels, self._input_size, mode="bilinear", antialias=True)
         with torch.inference_mode(), suppress(_DeepEnough):
             final = self._network(pixels.to(self.device, memory_format=torch.channels_last))
-            state.found[LAYERS - 1] = _stored(final)
+            state.found[LAYERS - 1] = self._stored(final)
         if any(layer not in state.found for layer in layers):
             raise InktraceError(f"The stages of {self.name} cannot be read. Choose another --backbone.")
-        vectors = [state.found[layer] for layer in layers]
-        if any(torch.from_numpy(vector).isnan().any() for vector in vectors):
+        return [state.found[layer] for layer in layers]
+
+    def _stored(self, values: Tensor) -> np.ndarray:
+        largest = torch.finfo(torch.float16).max
+        values = values.clamp(-largest, largest)
+        if values.sum().isnan():
             raise InktraceError(f"{self.name} gives values that are not numbers. Check its --weights file.")
-        return vectors
+        return values.half().flatten(1).cpu().numpy()
 
     def _keep(self, layer: int, module: nn.Module, inputs: object, output: Tensor) -> None:
         state = self._pass
         if layer in state.layers:
-            state.found[layer] = _stored(_bounded(self._as_map(output)))
+            state.found[layer] = self._stored(_bounded(self._as_map(output)))
         if layer == max(state.layers):
             raise _DeepEnough
 
@@ -121,11 +125,6 @@ def _stages(name: str, network: nn.Module) -> dict[str, nn.Module]:
 
 
 def _bounded(maps: Tensor) -> Tensor:
-    while maps.numel() > MAX_VALUES and maps.shape[2] > 1:
+    while maps[0].numel() > MAX_VALUES and maps.shape[2] > 1:
         maps = functional.avg_pool2d(maps, 2)
     return maps.permute(0, 2, 3, 1)
-
-
-def _stored(values: Tensor) -> np.ndarray:
-    largest = torch.finfo(torch.float16).max
-    return values.clamp(-largest, largest).half().flatten().cpu().numpy()

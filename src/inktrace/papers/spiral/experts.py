@@ -33,6 +33,8 @@ if TYPE_CHECKING:
     from inktrace.images.backbones import Backbone
 
 INNER_FOLDS = 5
+BATCH = 4
+"""Images in a pass. One alone pays for rearranging the weights, and many outgrow the processor's cache."""
 Views = tuple[str, ...]
 """One image: a grey view, or several views as its colour channels."""
 
@@ -83,7 +85,7 @@ def measure_distances(
     def fill(_: None, canvases: tuple[Canvas, ...]) -> None:
         part = cohort.keep_records(cohort.records["participant"].isin(wanted[canvases]))
         threads = runner.processes if backbone.device == "cpu" else 1
-        layers = describe(backbone, canvases, part.measured(track_of), threads=threads)
+        layers = describe(backbone, canvases, part.measured(track_of), threads=threads, batch=BATCH)
         distances = np.array([squared_distances(layer) for layer in layers], np.float32)
         cohort.contents.cache[setup, canvases] = pd.Index(part.record_keys), distances
 
