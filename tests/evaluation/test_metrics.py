@@ -212,6 +212,18 @@ def test_a_method_gains_nothing_by_declining_the_hard_people():
     assert paired_difference(choosy, predictions(labels, scores)).value == 0
 
 
+def test_the_confusion_matrix_has_the_tables_rates_where_repeats_test_different_people():
+    labels = np.array([0, 1, 1, 1])
+    found = predictions(labels, np.array([0, 1, 1, np.nan]), np.array([1, 0, np.nan, 1]))
+    counts, shares = clinical.confusion(found)
+    assert counts.tolist() == [[0.5, 0.5], [0.5, 1.5]]
+    assert (
+        shares.diagonal().tolist()
+        == [found.values["specificity"], found.values["sensitivity"]]
+        == [0.5, 0.75]
+    )
+
+
 def test_clinical_quantities_from_known_rates():
     # Sensitivity 0.8 and specificity 0.9.
     found = predictions([1] * 10 + [0] * 10, [0.9] * 8 + [0.1] * 2 + [0.9] + [0.1] * 9)

@@ -119,7 +119,7 @@ def test_a_test_participant_moves_no_one_else_unless_as_published(run, study):
     pd.testing.assert_frame_equal(others(run(pressing())), others(study), check_exact=True)
     published = [run(cohort, as_published=True) for cohort in (spiral_cohort(), pressing())]
     assert not others(published[0]).equals(others(published[1]))
-    assert "the tested ones included" in published[0].notes[-1]
+    assert "the tested ones included" in published[0].cautions[-1]
 
 
 def test_missing_views_people_and_repeats_are_left_out_with_a_note(run):
@@ -130,9 +130,11 @@ def test_missing_views_people_and_repeats_are_left_out_with_a_note(run):
     study = run(Cohort.from_recordings(whole.people, triples))
     assert [table.name[6:] for table in study.tables[1:]] == ["1", "4", "5", "8", "9"]
     assert study.headline[0] == "velocity, layer2"
+    assert study.selection == (
+        "Only each person's first recording of the task 'loop' is used. That leaves out 1 participant with "
+        "none."
+    )
     assert study.notes[1:] == (
-        "Only each participant's first recording of loop is used, which leaves out 1.",
-        "Left out for having no recording of loop: 1 of 8 participants.",
         "The tablet did not record pressure for S01, so that view is left out of all tables.",
         "The tablet did not record altitude, so that view is left out of all tables.",
     )
@@ -161,9 +163,8 @@ def test_defaults_to_alexnet_and_to_nothing_else(monkeypatch):
 
 
 def test_pictures_show_the_accuracies_and_each_class(study):
-    heat_map, controls, patients = (
-        picture.figure.axes[0].images[0].get_array() for picture in pictures(study)
-    )
-    assert (heat_map == study.accuracy.to_numpy()).all()
+    heat_map, *galleries = pictures(study)
+    controls, patients = (picture.figure.axes[0].images[0].get_array() for picture in galleries)
+    assert heat_map.texts.astype(float).to_numpy() == pytest.approx(study.accuracy.to_numpy(), abs=0.05)
     pressure_row = slice(228, 456)
     assert controls[pressure_row].sum() > patients[pressure_row].sum()

@@ -68,7 +68,12 @@ def test_the_full_grid_on_short_sequences_fits_each_cell_once_and_fills_every_ta
     assert len(tables["table-7"]) == 10
     assert study.evaluation.predictions.groupby("participant")["fold"].nunique().max() == 1
     assert "24 settings give the same windows" in " ".join(study.notes)
-    assert [p.name for p in pictures(study) if p.render(dpi=20)] == ["comparison", "stability", "training"]
+    assert [p.name for p in pictures(study) if p.render(dpi=20)] == [
+        "comparison",
+        "stability",
+        "stability-terms",
+        "training",
+    ]
 
 
 def test_the_study_keeps_the_papers_settings_and_shows_the_defaults_beside_them():
@@ -127,7 +132,7 @@ def test_one_row_a_task_gets_the_ensembles_and_says_why():
         Cohort.from_features(cohort.people, cohort.records, cohort.feature_values()), folds=2, runner=HERE
     )
     assert rows_of(study)["table-7"]["method"].tolist() == ["vote", "weighted-vote", "ranking", "stacking"]
-    assert "need sequences of strokes" in study.notes[0]
+    assert "need sequences of strokes" in study.cautions[0]
     assert [picture.name for picture in pictures(study)] == ["comparison"]
 
 

@@ -38,12 +38,16 @@ def roc_curve(found: Predictions) -> tuple[Floats, Floats]:
 
 
 def confusion(found: Predictions) -> tuple[Floats, Floats]:
-    """`[observed, called]` counts of samples, averaged over repeats, and their shares of each row."""
+    """`[observed, called]` counts of samples and their shares of each row, each averaged over repeats.
+
+    The metrics are such averages too, so the diagonal is the sensitivities, whoever each repeat tests.
+    """
     found, classes = found.where(found.scored), len(found.target.classes)
-    weights = 1 / found.rows.groupby(SAMPLE_KEY)["label"].transform("size")
-    cells = classes * found.labels + called(found.scores).astype(int)
-    counts = np.bincount(cells, weights, classes**2).astype(float).reshape(classes, classes)
-    return counts, counts / counts.sum(axis=1, keepdims=True).clip(1e-12)
+    names, repeats = np.unique(found.rows["repeat"], return_inverse=True)
+    counts = np.zeros((len(names), classes, classes))
+    np.add.at(counts, (repeats, found.labels.astype(int), called(found.scores).astype(int)), 1)
+    sizes = counts.sum(axis=2, keepdims=True)
+    return counts.mean(axis=0), (counts / sizes.clip(1)).sum(axis=0) / (sizes > 0).sum(axis=0).clip(1)
 
 
 def calibration(found: Predictions, code: int = 1) -> pd.DataFrame:

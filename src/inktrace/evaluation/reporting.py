@@ -180,7 +180,8 @@ def _people(results: Results) -> str:
     cohort, given = results.cohort, len(results.audit.as_given)
     who = cohort.target.describe(cohort.people["label"].to_numpy())
     visits = f" (as at the first of {cohort.sample_count:,} visits in all)" * cohort.has_follow_ups
-    left_out = f", after the audit left out {given - len(cohort):,} of {given:,}" * (given > len(cohort))
+    excluded = len(results.audit.excluded)
+    left_out = f", after the audit left out {excluded:,} of {given:,}" * (excluded > 0)
     simulated = "simulated " * cohort.simulated
     tasks = counted(len(cohort.tasks), "task")
     text = f"We analysed the {simulated}handwriting of {who}{visits} on {tasks}{left_out}."

@@ -12,6 +12,7 @@ from inktrace.evaluation.metrics import LABELS
 from inktrace.evaluation.plain_names import task_titles
 from inktrace.evaluation.reporting import methods_paragraph, tripod_table
 from inktrace.evaluation.results import Results
+from inktrace.evaluation.study import Study
 from inktrace.evaluation.tables import Table
 from inktrace.evaluation.wording import number, span
 from inktrace.io.writing import table_bytes
@@ -71,7 +72,7 @@ def _sections(results: Results, study_pictures: Sequence[Chart]) -> list[Section
     cohort, titles = results.cohort, task_titles(results.cohort)
     traces = [figures.example_traces(results, titles)] if cohort.kind == "recordings" else []
     sections = [
-        Section("The study", [*results.study.tables, *study_pictures] if results.study else []),
+        _the_study(results.study, study_pictures) if results.study else Section("", []),
         Section("Results", _results(results), {"Mean and SD over folds": tables.spread_table(results)}),
         Section("How the networks trained", _network_pictures(results, titles)),
         Section("In a clinic", _in_a_clinic(results)),
@@ -81,6 +82,11 @@ def _sections(results: Results, study_pictures: Sequence[Chart]) -> list[Section
     for section in sections:
         section.items = [i for i in section.items if not (isinstance(i, Table) and i.cells.empty)]
     return [section for section in sections if section.items]
+
+
+def _the_study(study: Study, pictures: Sequence[Chart]) -> Section:
+    folded = {study.folded[table.name]: table for table in study.tables if table.name in study.folded}
+    return Section("The study", [*(t for t in study.tables if t.name not in study.folded), *pictures], folded)
 
 
 def _results(results: Results) -> list[Table | Chart]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from typing import Any, Literal
@@ -116,7 +117,7 @@ def _performed(
     measured_for: list[Method],
     figures: str,
 ) -> Results:
-    """`figures` names the module that draws the study, which imports Matplotlib."""
+    """`figures` names the module that draws the study."""
     loaded = as_cohort(cohort, **reading)
     if command != "shorten" and loaded.kind != "features":
         require_extra("deep", f"`inktrace {command}` on {loaded.kind}")
@@ -131,11 +132,12 @@ def _performed(
     audit = steps.audit_and_repair(samples, run)
     done = perform(audit.cohort, seed=run.seed, runner=run.runner, store=store)
     results = Results(
-        audit=audit,
+        audit=audit if done.cohort is None else replace(audit, cohort=done.cohort),
         evaluation=done.evaluation,
         headline=done.headline,
-        protocol=f"{counted(len(done.evaluation.splits), 'split')} of participants",
-        visits_used=steps.visits_used(loaded, samples, run),
+        protocol=done.protocol or f"{counted(len(done.evaluation.splits), 'split')} of participants",
+        visits_used=f"{steps.visits_used(loaded, samples, run)} {done.selection}".strip(),
+        descriptions=done.descriptions,
         repaired=run.repair,
         prevalence=run.prevalence,
         study=done,

@@ -15,7 +15,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
-from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.nn.functional import binary_cross_entropy_with_logits, conv2d
 from torch.nn.utils import parameters_to_vector
 
 from inktrace.errors import InktraceError, UsageError
@@ -73,11 +73,12 @@ def device_of(name: str) -> str:
 
 @cache
 def _gpu_fault() -> str:
-    """Why the GPU cannot compute, if it cannot. A build of PyTorch lists cards that it has no kernels for."""
+    """Why the GPU cannot compute, if it cannot. PyTorch lists cards that it or cuDNN has no kernels for."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            torch.ones(2, device="cuda").add(1).sum().item()
-    except RuntimeError as error:
+            ones = torch.ones(1, 1, 3, 3, device="cuda")
+            conv2d(ones + 1, ones).item()
+    except (RuntimeError, torch.cuda.DeferredCudaCallError) as error:
         fault = (
             f"This build of PyTorch cannot use the GPU ({str(error).strip().partition(chr(10))[0]}). "
             "Install one that supports it, from pytorch.org."
@@ -133,7 +134,7 @@ def train(
     rng = np.random.default_rng(seed)
     with repeatable(seed, device):
         network = build()
-        optimiser = torch.optim.AdamW(
+        optimiser = _AdamW(
             network.parameters(),
             recipe.learning_rate,
             weight_decay=recipe.weight_decay,
@@ -219,6 +220,18 @@ def restored(build: Callable[[], nn.Module], weights: Weights) -> Iterator[Calla
         except RuntimeError as error:
             raise InktraceError("The model's weights do not fit its settings. Train it again.") from error
         yield lambda batch, part="forward": getattr(network, part)(*_tensors(batch.inputs, "cpu"))
+
+
+class _AdamW(torch.optim.AdamW):
+    """At each step PyTorch's asks any listed GPU if it is recording a graph, even for weights on the CPU.
+
+    That fails on a card that cannot start, and nothing here records one. The check has had two names.
+    """
+
+    def _accelerator_graph_capture_health_check(self) -> None:
+        pass
+
+    _cuda_graph_capture_health_check = _accelerator_graph_capture_health_check
 
 
 def _fabric(device: str, precision: Any) -> Any:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from inktrace.audit.findings import counted
 from inktrace.cohort import Cohort
 from inktrace.compute import Runner
 from inktrace.compute.store import FitStore
@@ -18,13 +19,26 @@ from inktrace.images.ranges import fit_canvas
 from inktrace.images.render import Image
 from inktrace.images.tracks import VIEWS, track_of
 from inktrace.papers.spiral.experts import Panel, Setup, measure_distances
-from inktrace.papers.spiral.tables import CHOSEN, accuracies, choosing, filled, papers_choice, plans
+from inktrace.papers.spiral.tables import CHOSEN, accuracies, choosing, filled, papers_choice, plans, summary
 from inktrace.papers.spiral.tasks import one_drawn_task, unrecorded
 
 SAMPLINGS, QUICK_SAMPLINGS = 10, 2
 MAX_PARTICIPANTS = 1500
 GALLERY_PER_CLASS = 5
 _AUTOMATIC = Runner()
+_QUICK = (
+    f"A quick run, with {QUICK_SAMPLINGS} samplings in place of {SAMPLINGS}. So few people are tested that "
+    "its figures are rough: run it in full before quoting them."
+)
+_AS_PUBLISHED = (
+    "As published: the images' grey levels are scaled on all participants, the tested ones included, which "
+    "can flatter the result."
+)
+_METHOD = (
+    "Each drawing became images whose brightness shows how it was drawn, such as the pressure or the "
+    "velocity. One layer of the pretrained network {} described each image, and support vector machines "
+    "with an RBF kernel, tuned on inner folds, voted."
+)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -54,20 +68,18 @@ def run(
     """All settings on the same balanced samplings. `as_published` takes the image ranges from everyone."""
     require_extra("deep", "The spiral study")
     task = one_drawn_task(cohort, task)
-    cohort, notes = _one_drawing_each(cohort, task)
+    cohort, selection = _one_drawing_each(cohort, task)
     splits = balanced_samplings(cohort, QUICK_SAMPLINGS if quick else SAMPLINGS, seed)
     cohort.measure([track_of], runner)
     tracks = cohort.measured(track_of)
     missing = unrecorded(cohort, tracks, VIEWS)
     labels = {view: tracks[0].label(view) for view in VIEWS if view not in missing}
-    notes += [f"{sentence}, so that view is left out of all tables." for sentence in missing.values()]
+    notes = [f"{sentence}, so that view is left out of all tables." for sentence in missing.values()]
     if labels.get("altitude", "altitude") != "altitude":
         notes.append(
             f"The tablet recorded the {labels['altitude']}, which stands in for the paper's altitude."
         )
-    if as_published:
-        notes.append("As published: the image ranges come from all participants, the tested ones included.")
-    for note in notes:
+    for note in filter(None, (selection, *notes)):
         logging.getLogger("inktrace").info(note)
 
     from inktrace.images.backbones import load_backbone
@@ -87,38 +99,50 @@ def run(
     evaluation = cross_validate(cohort, methods, splits, seed=seed, runner=runner, store=store)
 
     trained, tested = len(splits[0].train) // 2, len(splits[0].test) // 2
-    protocol = (
-        f"Task {task}, described by {network.name} (weights {network.digest[:12]}). Each of {len(splits)} "
-        f"samplings trains on {trained}+{trained} people and tests on {tested}+{tested}. The paper's figures "
-        "are from its own Alzheimer's cohort (20+20 and 10+10 people) with AlexNet."
+    source = (
+        f"Task {task}, described by {network.name} (weights {network.digest[:12]}). The paper's figures "
+        "are from its own Alzheimer's cohort, with AlexNet, training on 20+20 people and testing on 10+10."
     )
+    long_tables = [filled(plan, evaluation, network.name) for plan in tables]
     return SpiralStudy(
         title="The spiral paper: hybrid images and transfer learning",
         evaluation=evaluation,
         headline=(fixed, CHOSEN),
-        tables=(choosing(tables, evaluation), *(filled(plan, evaluation, network.name) for plan in tables)),
-        notes=(protocol, *notes),
+        tables=(choosing(tables, evaluation), *long_tables),
+        folded={table.name: plan.heading for table, plan in zip(long_tables, tables, strict=True)},
+        summary=summary(tables, evaluation),
+        cautions=tuple(text for text, applies in ((_QUICK, quick), (_AS_PUBLISHED, as_published)) if applies),
+        descriptions={
+            fixed: _METHOD.format(network.name),
+            CHOSEN: f"Of {len(panels)} such settings, the one that did best on the training people.",
+        },
+        protocol=(
+            f"{len(splits)} random samplings, each training on {trained} people of each group and testing "
+            f"{tested} others of each"
+        ),
+        cohort=cohort,
+        selection=selection,
+        notes=(source, *notes),
         accuracy=accuracies(tables, evaluation),
         gallery=_gallery(cohort, labels, seed, as_published),
     )
 
 
-def _one_drawing_each(cohort: Cohort, task: str) -> tuple[Cohort, list[str]]:
-    drawn, notes = cohort.only([task]), []
-    again = drawn.records["participant"].duplicated()
-    if again.any():
-        notes.append(
-            f"Only each participant's first recording of {task} is used, which leaves out {again.sum()}."
-        )
-    drawn = drawn.keep_records(~again)
-    if absent := len(cohort) - len(drawn.records):
-        notes.append(f"Left out for having no recording of {task}: {absent} of {len(cohort)} participants.")
-    if len(drawn.records) > MAX_PARTICIPANTS:
+def _one_drawing_each(cohort: Cohort, task: str) -> tuple[Cohort, str]:
+    """Each person's first recording of the task and, if that is not everything, a sentence on it."""
+    drawn = cohort.only([task])
+    drawn = drawn.keep_records(~drawn.records["participant"].duplicated())
+    used, selection = len(drawn.records), ""
+    if used > MAX_PARTICIPANTS:
         raise InktraceError(
-            f"{cohort.name}: has {len(drawn.records):,} drawings, and the spiral study takes up to "
+            f"{cohort.name}: has {used:,} drawings, and the spiral study takes up to "
             f"{MAX_PARTICIPANTS:,}. Use a part of the cohort, or evaluate with --method spiral."
         )
-    return drawn.subset(sorted(drawn.records["participant"])), notes
+    if used < max(len(cohort.records), len(cohort)):
+        selection = f"Only each person's first recording of the task '{task}' is used."
+    if used < len(cohort):
+        selection += f" That leaves out {counted(len(cohort) - used, 'participant')} with none."
+    return drawn.subset(sorted(drawn.records["participant"])), selection
 
 
 def _gallery(

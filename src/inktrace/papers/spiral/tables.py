@@ -9,6 +9,7 @@ import pandas as pd
 
 from inktrace.evaluation import Evaluation
 from inktrace.evaluation.tables import Cell, Table
+from inktrace.evaluation.wording import number, span
 from inktrace.images.tracks import VIEWS
 from inktrace.papers.spiral.experts import Expert
 from inktrace.papers.spiral.published import LAYERS, PUBLISHED
@@ -38,6 +39,10 @@ class Plan:
     caption: str
     settings: tuple[Setting, ...]
     by_layer: bool = True
+
+    @property
+    def heading(self) -> str:
+        return f"Table {self.number}. {self.caption}" if self.number else self.caption
 
 
 def plans(labels: Mapping[str, str], layers: Sequence[str]) -> list[Plan]:
@@ -111,16 +116,36 @@ def filled(plan: Plan, evaluation: Evaluation, backbone: str) -> Table:
             row |= {"paper's layer": LAYERS[setting.in_paper]} if plan.by_layer else {}
             row |= _printed(plan.number, setting.in_paper)
         rows.append(row)
-    caption = f"{plan.caption} ({backbone}). Percent: mean ± SD over the samplings."
+    caption = f"{plan.heading} ({backbone}). Percent: mean ± SD over the samplings."
     if plan.number is None:
         return Table("joined-descriptors", f"{caption} The paper prints no such table.", pd.DataFrame(rows))
-    return Table(f"table-{plan.number}", f"Table {plan.number}. {caption}", pd.DataFrame(rows))
+    return Table(f"table-{plan.number}", f"{caption} The paper's are from other data.", pd.DataFrame(rows))
+
+
+def summary(tables: Sequence[Plan], evaluation: Evaluation) -> tuple[str, ...]:
+    """The study's answer, from the figures of `choosing`."""
+    fixed, chosen, luckiest = (
+        evaluation.metrics(name)["accuracy"]
+        for name in (papers_choice(tables), CHOSEN, _luckiest(tables, evaluation))
+    )
+    return (
+        f"The paper's setting calls {number('accuracy', fixed.value)} of the people tested here rightly.",
+        f"It judges pictures of the drawing whose brightness shows how the pen moved. The 95% confidence "
+        f"interval is {span('accuracy', fixed.ci95)}%, and guessing gives 50%. The paper reports "
+        f"{PUBLISHED[6][BEST_TAP][0]}% on its own Alzheimer's cohort, for the setting that tested best.",
+        f"Picking the best on the tested people in that way gives {number('accuracy', luckiest.value)} here, "
+        f"which overstates. Picking it on the training people gives {number('accuracy', chosen.value)}.",
+    )
+
+
+def _luckiest(tables: Sequence[Plan], evaluation: Evaluation) -> str:
+    names = (setting.name for plan in tables for setting in plan.settings)
+    return max(names, key=lambda name: round(evaluation.of(name).values["accuracy"], 10))
 
 
 def choosing(tables: Sequence[Plan], evaluation: Evaluation) -> Table:
     """What choosing among the settings is worth, beside what it seems worth when the test sets choose."""
-    names = [setting.name for plan in tables for setting in plan.settings]
-    luckiest = max(names, key=lambda name: round(evaluation.metrics(name)["accuracy"].fold_mean, 10))
+    luckiest, count = _luckiest(tables, evaluation), sum(len(plan.settings) for plan in tables)
     picks = {details["chosen"] for details in evaluation.details[CHOSEN]}
     fixed = papers_choice(tables)
     rows = [
@@ -138,8 +163,8 @@ def choosing(tables: Sequence[Plan], evaluation: Evaluation) -> Table:
         },
     ]
     caption = (
-        f"Choosing the best of {len(names)} settings, in percent. The last row picks on the test draws, "
-        "as the paper's headline does, and so overstates. The first two are what a new cohort can expect."
+        f"Choosing the best of {count} settings. Percent: mean ± SD over the samplings. The last row picks "
+        "on the tested people, as the paper's headline does, and so overstates. The first two do not."
     )
     return Table("choosing-the-best", caption, pd.DataFrame(rows).fillna(""))
 
@@ -147,9 +172,7 @@ def choosing(tables: Sequence[Plan], evaluation: Evaluation) -> Table:
 def accuracies(tables: Sequence[Plan], evaluation: Evaluation) -> pd.DataFrame:
     """Mean accuracy in percent, with a row for each view or fusion and a column for each layer."""
     rows = {
-        plan.title: {
-            one.row: 100 * evaluation.metrics(one.name)["accuracy"].fold_mean for one in plan.settings
-        }
+        plan.title: {one.row: 100 * evaluation.of(one.name).values["accuracy"] for one in plan.settings}
         for plan in tables
         if plan.by_layer
     }
@@ -158,7 +181,7 @@ def accuracies(tables: Sequence[Plan], evaluation: Evaluation) -> pd.DataFrame:
 
 def _measured(evaluation: Evaluation, name: str) -> dict[str, Cell]:
     metrics = evaluation.metrics(name)
-    return {m: _cell(100 * metrics[m].fold_mean, 100 * metrics[m].fold_sd) for m in _MEASURES}
+    return {m: _cell(100 * metrics[m].value, 100 * metrics[m].fold_sd) for m in _MEASURES}
 
 
 def _printed(number: int, row: int) -> dict[str, Cell]:

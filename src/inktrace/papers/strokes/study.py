@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from inktrace.audit.findings import counted
 from inktrace.cohort import Cohort
 from inktrace.cohort.measures import StrokeValues
 from inktrace.compute import Runner
@@ -23,6 +24,7 @@ from inktrace.papers.strokes.ensembles import RULES, Ensemble
 from inktrace.papers.strokes.published import CELLS, ENSEMBLE_SETTINGS, GRID, HIGHLIGHTED, NETWORK_SETTINGS
 from inktrace.papers.strokes.stability import stability_scores
 from inktrace.papers.strokes.subtasks import with_subtasks
+from inktrace.papers.strokes.summary import LEAD, NETWORKS, RANKING, summary
 from inktrace.papers.strokes.tables import default_name, setting_name
 
 log = logging.getLogger("inktrace")
@@ -34,6 +36,13 @@ ABLATIONS: dict[str, tuple[str, dict[str, Any]]] = {
     "shuffled": ("strokes shuffled in time", {"shuffle": True}),
     "no-embedding": ("no task embedding", {"embedding": 0}),
     "speed-minima": ("strokes cut at speed minima", {"segmentation": "speed"}),
+}
+_FOLDED = {
+    "table-1": "Table 1. The participants, beside the paper's",
+    **{
+        f"table-{k}": f"Table {k}. The {cell.upper()} by window and stride" for k, cell in enumerate(CELLS, 4)
+    },
+    "stability": "The Temporal Stability Score as a table",
 }
 _AUTOMATIC = Runner()
 
@@ -56,15 +65,17 @@ def run(
     splits = stratified_folds(cohort, folds, repeats, seed)
     ensembles: dict[str, Method] = {rule: Ensemble(rule=rule, **ENSEMBLE_SETTINGS) for rule in RULES}
     people = tables.people_table(cohort)
+    protocol = f"{folds} folds of participants, {counted(repeats, 'repeat')}"
+    common: dict[str, Any] = {"title": TITLE, "protocol": protocol, "descriptions": {LEAD: RANKING}}
     if cohort.kind == "features":
         evaluation = cross_validate(cohort, ensembles, splits, seed=seed, runner=runner, store=store)
-        note = (
+        caution = (
             "This table has one row for each task. The networks and the Temporal Stability Score need "
             "sequences of strokes, so only the ensembles ran, and there are no Tables 4 to 6."
         )
         return StrokeStudy(
-            title=TITLE, evaluation=evaluation, headline=("ranking", "vote", "weighted-vote", "stacking"),
-            tables=(people, tables.comparison_table(evaluation)), notes=(note,),
+            **common, evaluation=evaluation, headline=(LEAD, *(rule for rule in RULES if rule != LEAD)),
+            tables=(people, tables.comparison_table(evaluation)), cautions=(caution,), folded=_FOLDED,
         )  # fmt: skip
 
     grid = QUICK_GRID if quick else GRID
@@ -108,15 +119,18 @@ def run(
         )
     if cohort.kind == "strokes":
         notes.append("A stroke table cannot be cut anew, so the ablation of the segmentation is left out.")
-    if quick:
-        notes.append(
-            f"A quick run: {len(grid)} of the {len(GRID)} windows, ablations of the GRU alone, and "
-            f"training cut to {QUICK_TRAINING['max_epochs']} short epochs. It understates the networks."
-        )
+    caution = (
+        "A quick run, which understates the networks: their training is cut to "
+        f"{QUICK_TRAINING['max_epochs']} short epochs. It tries {len(grid)} of the {len(GRID)} windows, and "
+        "varies only the GRU. Run it in full before quoting it."
+    )
     return StrokeStudy(
-        title=TITLE,
+        **common,
         evaluation=evaluation,
-        headline=("ranking", *(setting_name(cell, *setting) for cell, setting in HIGHLIGHTED.items())),
+        headline=(LEAD, *NETWORKS),
+        summary=summary(evaluation),
+        cautions=(caution,) * quick,
+        folded=_FOLDED,
         tables=(
             people,
             *tables.grid_tables(evaluation, grid),

@@ -16,8 +16,8 @@ from inktrace.papers.strokes import published
 
 _PAPER_METRICS = ("accuracy", "sensitivity", "specificity")
 _READING = (
-    "Accuracy, sensitivity and specificity are in percent, as mean (standard deviation) over folds; balanced "
-    "accuracy and AUC have 95% intervals. The paper's figures are from other data."
+    "Accuracy, sensitivity and specificity are in percent, with their standard deviation between folds; "
+    "balanced accuracy and AUC have 95% confidence intervals. The paper's figures are from other data."
 )
 
 
@@ -71,11 +71,11 @@ def comparison_table(evaluation: Evaluation) -> Table:
         for name, figures in {**shown, **published.ENSEMBLES}.items()
         if name in evaluation.methods
     ]
-    caption = (
-        "Table 7. Networks and ensembles on the same folds. Each network is shown at the paper's window "
-        "(w) and stride (s), and as chosen in each fold by the F1 of held-out training participants. "
-        f"{_READING}"
+    networks = (
+        "Networks and ensembles on the same folds, with the paper's settings. Each network is shown at the "
+        "paper's window (w) and stride (s), and as chosen in each fold on held-out training participants."
     )
+    caption = f"Table 7. {networks if len(rows) > len(published.ENSEMBLES) else 'The ensembles.'} {_READING}"
     return Table("table-7", caption, pd.DataFrame(rows))
 
 
@@ -105,8 +105,9 @@ def ablation_table(evaluation: Evaluation, ablations: Mapping[str, tuple[str, st
         for name, change in ({intact: "none"} | changes).items():
             rows.append({"method": intact, "change": change, **_against(evaluation, name, intact)})
     caption = (
-        "Ablations, on the same folds and seeds, with 95% intervals; that of the change is paired. If a "
-        "network does as well on shuffled strokes, it was not using their order."
+        "Ablations: each network with one thing changed, on the same folds and seeds. If it does as well on "
+        "shuffled strokes, it was not using their order. A change whose 95% interval includes 0 may be "
+        "chance."
     )
     return Table("ablations", caption, pd.DataFrame(rows))
 
@@ -125,8 +126,7 @@ def _published(cell: str, window: int, stride: int) -> published.Figures:
 def _results(evaluation: Evaluation, method: str, paper: published.Figures | None) -> dict[str, Any]:
     metrics = evaluation.metrics(method)
     ours: dict[str, Any] = {
-        name: _paper_style(100 * metrics[name].fold_mean, 100 * metrics[name].fold_sd)
-        for name in _PAPER_METRICS
+        name: _paper_style(100 * metrics[name].value, 100 * metrics[name].fold_sd) for name in _PAPER_METRICS
     }
     theirs = {
         f"paper's {name}": _published_cell(*paper[2 * k : 2 * k + 2]) if paper else ""
