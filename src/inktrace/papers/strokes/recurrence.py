@@ -57,18 +57,19 @@ def packed_states(layer: nn.RNNBase, strokes: Tensor, lengths: cells.Array, cont
 
 
 def padded_states(layer: nn.RNNBase, strokes: Tensor, lengths: cells.Array, context: Tensor) -> Tensor:
-    """The same states, from PyTorch's layer on padded windows: on the CPU only those get its fused kernel.
+    """The same states, from PyTorch's LSTM on padded windows: on the CPU only those get its fused kernel.
 
     Each direction runs on its own and is read at the window's last stroke, before the padding.
     """
     step, window = _packing(lengths)
-    one_way, states = type(layer)(layer.input_size, layer.hidden_size, device="meta"), []
+    one_way, states = nn.LSTM(layer.input_size, layer.hidden_size, device="meta"), []
     uneven = lengths[len(lengths) // 2] < lengths[0]  # The shorter half then needs fewer steps.
     groups = np.array_split(np.arange(len(lengths)), 1 + uneven)
     for steps, weights in zip((step, lengths[window] - 1 - step), layer.all_weights, strict=True):
         padded = strokes.new_zeros((lengths[0], len(lengths), strokes.shape[1]))
         padded[steps, window] = strokes
-        named, finals = dict(zip(one_way.state_dict(), weights, strict=True)), []
+        named: dict[str, Tensor] = dict(zip(one_way.state_dict(), weights, strict=True))
+        finals = []
         for group in groups:
             part = padded[: lengths[group[0]], group[0] : group[-1] + 1]
             joined = torch.cat([part, context[group].expand(len(part), -1, -1)], dim=2)
