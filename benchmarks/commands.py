@@ -1,6 +1,7 @@
 """Every command from a cold start and its Python function when warm, on a small and a large simulated input.
 
-`serve` is in station.py, the full studies in networks.py and spiral.py, and `fetch` is a download.
+`serve` is in station.py, the full studies in networks.py and spiral.py, the first run in
+first_run.py, and `fetch` is a download.
 """
 
 from __future__ import annotations
@@ -12,7 +13,6 @@ import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import chdir
-from pathlib import Path
 from unittest.mock import patch
 
 from common import Row, best_of
@@ -63,12 +63,7 @@ def run(quick: bool = False) -> list[Row]:
         for number, (command, function) in enumerate((JOBS | SMALL_ONLY).items()):
             for people in sizes if command in JOBS else sizes[:1]:
                 rows.append(_both(command, function, people, f"{number}-{people}"))
-        with patch.dict(os.environ, NUMBA_CACHE_DIR=str(Path(scratch, "kernels"))):
-            first = cost_of("demo", "--out", "first")
-        return [
-            *rows,
-            Row("`demo`, first run ever (compiles the kernels)", first.seconds, peak_mb=first.peak_mb),
-        ]
+        return rows
 
 
 def _prepare(people: int) -> None:

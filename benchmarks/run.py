@@ -28,6 +28,7 @@ NAMES = (
     "scoring",
     "station",
     "commands",
+    "first_run",
     "cores",
     "scaling",
 )

@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from inktrace.audit.fingerprints import Fingerprint, fingerprint
 from inktrace.audit.profiles import Profile, profile
+from inktrace.compute.kernels import kernel
 from inktrace.kinematics.clock import clock_of
 from inktrace.recording import Flags, Floats, QualityNote, Recording
 
@@ -45,12 +45,13 @@ def facts_of(recording: Recording) -> Facts:
     peak = clipped = step = np.nan
     if recording.pressure is not None:
         _, peak, clipped, step = _survey(recording.pressure, down, False)
-    extras = [name for name in ("pressure", "azimuth", "altitude") if name in recording.channels]
+    extras = [name for name in ("pressure", "azimuth", "altitude") if getattr(recording, name) is not None]
+    longest_step, moves = _steps(clock.t, recording.x, recording.y)
     return Facts(
         clock.interval_s,
         np.nan if recording.start_clock_s is None else recording.start_clock_s,
         clock.t[-1],
-        _longest_step(clock.t),
+        longest_step,
         max(abs(x_low), abs(x_high), abs(y_low), abs(y_high)),
         (x_high - x_low) / (y_high - y_low) if y_high > y_low else np.nan,
         x_step,
@@ -58,7 +59,7 @@ def facts_of(recording: Recording) -> Facts:
         peak,
         step,
         clipped,
-        len(recording) < 3 or bool(np.ptp(recording.x) == np.ptp(recording.y) == 0),
+        len(recording) < 3 or not moves,
         f"{recording.pointer} with {', '.join(extras) or 'position only'}",
         (*recording.quality, *clock.quality),
         fingerprint(recording),
@@ -66,10 +67,10 @@ def facts_of(recording: Recording) -> Facts:
     )
 
 
-@njit(cache=True)
+@kernel("const f8[:], const b1[:], b1")
 def _survey(values: Floats, down: Flags, both_ends: bool) -> tuple[float, float, float, float]:
     """On paper: the lowest and highest value, the share of samples stuck there, and the values' grid."""
-    low, high, at_low, at_high, count, step = np.inf, -np.inf, 0, 0, 0, 0
+    low, high, at_low, at_high, count, step, inverse = np.inf, -np.inf, 0, 0, 0, 0, 0.0
     for i in range(len(values)):
         if not down[i]:
             continue
@@ -82,17 +83,23 @@ def _survey(values: Floats, down: Flags, both_ends: bool) -> tuple[float, float,
         at_high += values[i] == high
         if count < _GRID_SAMPLES and step != 1 and high - low < 1e12:
             other = round((values[i] - low) * _MICRO)
+            if round(other * inverse) * step == other:  # As most are, and a division of integers is slow.
+                continue
             while other:
                 step, other = other, step % other
+            inverse = 1 / step
     if count == 0:
         return np.nan, np.nan, np.nan, np.nan
     stuck = at_high + (at_low if both_ends else 0) if high - low > _FEW_STEPS * step / _MICRO else 0
     return low, high, stuck / count, step / _MICRO if step else np.nan
 
 
-@njit(cache=True)
-def _longest_step(t: Floats) -> float:
-    longest = 0.0
+@kernel("f8[:], const f8[:], const f8[:]")
+def _steps(t: Floats, x: Floats, y: Floats) -> tuple[float, bool]:
+    """The longest step in time, and whether the pen ever moves."""
+    longest, moves = 0.0, False
     for i in range(1, len(t)):
-        longest = max(longest, t[i] - t[i - 1])
-    return longest
+        if t[i] - t[i - 1] > longest:
+            longest = t[i] - t[i - 1]
+        moves = moves or x[i] != x[0] or y[i] != y[0]
+    return longest, moves

@@ -11,10 +11,10 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from inktrace.recording import Floats, Recording
+from inktrace.compute.kernels import inner, kernel
+from inktrace.recording import Floats, Ints, Recording
 
 Fingerprint = NDArray[np.int64]
 """Rows of a hash and the samples from which and up to which it was taken."""
@@ -28,7 +28,10 @@ _MAX_RIVALS = 8
 
 def fingerprint(recording: Recording) -> Fingerprint:
     """The hash of the whole, and the smallest hashes of stretches, which a partial copy would keep too."""
-    return _hashes(recording.x, recording.y)
+    kept = np.empty((HASHES_KEPT + 1, 3), np.int64)
+    if len(recording) < MIN_SAMPLES:
+        return kept[:0]
+    return kept[: _hashes(recording.x, recording.y, np.empty((4, len(recording)), np.int64), kept)]
 
 
 def copies_among(prints: Mapping[int, Fingerprint], read: Callable[[int], Recording]) -> list[list[int]]:
@@ -72,34 +75,31 @@ def _same_movement(one: Recording, span: slice, other: Recording, other_span: sl
     return bool(alike.diagonal().all() or alike[::-1].diagonal().all())
 
 
-@njit(cache=True)
-def _hashes(x: Floats, y: Floats) -> Fingerprint:
-    if len(x) < MIN_SAMPLES:
-        return np.empty((0, 3), np.int64)
-    turns, count, x_heading, y_heading = np.empty(len(x), np.int64), 0, 0.0, 0.0
+@kernel("const f8[:], const f8[:], i8[:,:], i8[:,:]")
+def _hashes(x: Floats, y: Floats, work: Ints, kept: Fingerprint) -> int:
+    turns, prefix, power, bits = work[0], work[1], work[2], work[3]
+    count, x_heading, y_heading = 0, 0.0, 0.0
     for i in range(1, len(x)):
         dx, dy = x[i] - x[i - 1], y[i] - y[i - 1]
         turns[count] = i
         count += (dx * x_heading < 0) | (dy * y_heading < 0)
         x_heading = dx if dx else x_heading
         y_heading = dy if dy else y_heading
-    gaps = turns[1:count] - turns[: max(count - 1, 0)]
     # Polynomial prefix hashes give any stretch's hash in one step; a regular rhythm earns no bits.
-    prefix, power = np.zeros(len(gaps) + 1, np.int64), np.ones(len(gaps) + 1, np.int64)
-    bits = np.zeros(len(gaps) + 1, np.int64)
-    for i, gap in enumerate(gaps):
+    prefix[0], power[0], bits[0], gaps = 0, 1, 0, max(count - 1, 0)
+    for i in range(gaps):
+        gap = turns[i + 1] - turns[i]
         prefix[i + 1], power[i + 1] = prefix[i] * 1_000_003 + gap, power[i] * 1_000_003
-        bits[i + 1] = bits[i] + (i > 0 and gap != gaps[i - 1])
+        bits[i + 1] = bits[i] + (i > 0 and gap != turns[i] - turns[i - 1])
         while gap > 1:
             bits[i + 1] += 1
             gap >>= 1
-    kept = np.empty((HASHES_KEPT + 1, 3), np.int64)
-    kept[0] = _mixed(_mixed(prefix[-1] + len(x)) + (turns[0] if count else 0)), 0, len(x)
-    size, stop = 1, 1
-    for start in range(len(gaps)):
-        while stop <= len(gaps) and bits[stop] - bits[start + 1] < _STRETCH_BITS:
+    kept[0, 0] = _mixed(_mixed(prefix[gaps] + len(x)) + (turns[0] if count else 0))
+    kept[0, 1], kept[0, 2], size, stop = 0, len(x), 1, 1
+    for start in range(gaps):
+        while stop <= gaps and bits[stop] - bits[start + 1] < _STRETCH_BITS:
             stop += 1
-        if stop > len(gaps):
+        if stop > gaps:
             break
         value = _mixed(prefix[stop] - prefix[start] * power[stop - start])
         if size > HASHES_KEPT and value >= kept[-1, 0]:
@@ -110,11 +110,11 @@ def _hashes(x: Floats, y: Floats) -> Fingerprint:
             for column in range(3):
                 kept[place, column] = kept[place - 1, column]
             place -= 1
-        kept[place] = value, turns[start], turns[stop]
-    return kept[:size].copy()
+        kept[place, 0], kept[place, 1], kept[place, 2] = value, turns[start], turns[stop]
+    return size
 
 
-@njit(cache=True)
+@inner
 def _mixed(value: int) -> int:
     value = (value ^ (value >> 31)) * 6364136223846793005
     return (value ^ (value >> 29)) * 2862933555777941757

@@ -9,10 +9,10 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from scipy.special import gammaln
 
+from inktrace.compute.kernels import inner, kernel
 from inktrace.recording import Flags, Floats, Ints
 
 GAP = -1
@@ -40,19 +40,22 @@ class Problem(NamedTuple):
     habit: float
 
 
-@njit(cache=True)
 def sweep(problem: Problem, order: Ints, placed: Ints) -> None:
     """Take out each task of `order` in turn, and put its blocks back where they fit best.
 
     People who have no block yet have no place in the order either, so a task may insert them anywhere.
     """
+    _sweep(problem, order, placed, _traits(problem, placed))
+
+
+@kernel(allocates=True)
+def _sweep(problem: Problem, order: Ints, placed: Ints, traits: Floats) -> None:
     people = len(placed)
-    traits = _traits(problem, placed)
     for task in order:
-        _account(problem, placed, task, -1.0, traits)
-        placed[:, task] = GAP
+        _account(problem, placed, task, task + 1, -1.0, traits)
         seen = 0
         for person in range(people):
+            placed[person, task] = GAP
             if traits[person, _DONE, 0] > 0:
                 if seen < person:
                     _move(placed, traits, person, seen)
@@ -72,7 +75,7 @@ def sweep(problem: Problem, order: Ints, placed: Ints) -> None:
             if steps[person] != _SKIP_PERSON:
                 count -= 1
                 placed[person, task] = count
-        _account(problem, placed, task, 1.0, traits)
+        _account(problem, placed, task, task + 1, 1.0, traits)
 
 
 def settle(problem: Problem, placed: Ints) -> Floats:
@@ -83,12 +86,12 @@ def settle(problem: Problem, placed: Ints) -> Floats:
     sure, traits = np.ones(placed.shape), _traits(problem, placed)
     for task, count in enumerate(problem.counts):
         if 0 < count < len(placed):
-            _account(problem, placed, task, -1.0, traits)
+            _account(problem, placed, task, task + 1, -1.0, traits)
             placed[:, task] = GAP
             chance = marginals(_gains(problem, task, placed, traits, len(placed)))
             owners, blocks = np.flatnonzero(_best_path(chance, count, 0, 0.0) == _MATCH), np.arange(count)
             placed[owners, task], sure[owners, task] = blocks, chance[owners, owners - blocks]
-            _account(problem, placed, task, 1.0, traits)
+            _account(problem, placed, task, task + 1, 1.0, traits)
     return sure
 
 
@@ -102,33 +105,33 @@ def merits(problem: Problem, placed: Ints) -> Floats:
     return prior + 0.5 * (evidence**2 / precision - np.log(precision)).sum(axis=1)
 
 
-@njit(cache=True)
 def _traits(problem: Problem, placed: Ints) -> Floats:
     """Sums over each person's blocks. A trait is normal, with mean `evidence / (1 + precision)`."""
     traits = np.zeros((len(placed), 3, problem.values.shape[2]))
-    for task in range(placed.shape[1]):
-        _account(problem, placed, task, 1.0, traits)
+    _account(problem, placed, 0, placed.shape[1], 1.0, traits)
     return traits
 
 
-@njit(cache=True, error_model="numpy")
-def _account(problem: Problem, placed: Ints, task: int, sign: float, traits: Floats) -> None:
-    values, loading = problem.values, problem.loading[task]
-    weight = np.empty(len(loading))
-    for c in range(len(loading)):
-        weight[c] = sign * loading[c] / problem.noise[task, c]
-    for person in range(len(placed)):
-        block = placed[person, task]
-        if block == GAP:
-            continue
-        traits[person, _DONE, 0] += sign
-        if problem.known[block, task]:
-            for c in range(len(loading)):
-                traits[person, _EVIDENCE, c] += weight[c] * values[block, task, c]
-                traits[person, _PRECISION, c] += weight[c] * loading[c]
+@kernel(allocates=True)
+def _account(problem: Problem, placed: Ints, first: int, stop: int, sign: float, traits: Floats) -> None:
+    """Add the blocks of a range of tasks to their owners' traits, or take them out."""
+    values, known, loading, noise = problem.values, problem.known, problem.loading, problem.noise
+    weight = np.empty(loading.shape[1])
+    for task in range(first, stop):
+        for c in range(len(weight)):
+            weight[c] = sign * loading[task, c] / noise[task, c]
+        for person in range(len(placed)):
+            block = placed[person, task]
+            if block == GAP:
+                continue
+            traits[person, _DONE, 0] += sign
+            if known[block, task]:
+                for c in range(len(weight)):
+                    traits[person, _EVIDENCE, c] += weight[c] * values[block, task, c]
+                    traits[person, _PRECISION, c] += weight[c] * loading[task, c]
 
 
-@njit(cache=True)
+@inner
 def _move(placed: Ints, traits: Floats, source: int, target: int) -> None:
     for task in range(placed.shape[1]):
         placed[target, task], placed[source, task] = placed[source, task], GAP
@@ -137,15 +140,16 @@ def _move(placed: Ints, traits: Floats, source: int, target: int) -> None:
             traits[target, kind, c], traits[source, kind, c] = traits[source, kind, c], 0.0
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(allocates=True)
 def _gains(problem: Problem, task: int, placed: Ints, traits: Floats, seen: int) -> Floats:
     """The log odds that a block is this person's, not a stranger's, at `[person, person - block + spare]`."""
     loading, noise, count = problem.loading[task], problem.noise[task], problem.counts[task]
     people, channels, spare = len(placed), len(loading), len(placed) - seen
-    gain = np.zeros((seen, people - count + spare + 1))
-    blocks, stranger = np.empty((channels, count)), np.full(count, TAIL_WEIGHT - 2)
-    for c in range(channels):
-        for block in range(count):
+    width = people - count + spare + 1
+    gain, blocks, stranger = np.empty((seen, width)), np.empty((channels, count)), np.empty(count)
+    for block in range(count):
+        stranger[block] = TAIL_WEIGHT - 2
+        for c in range(channels):
             blocks[c, block] = problem.values[block, task, c]
             stranger[block] += blocks[c, block] ** 2 / (noise[c] + loading[c] ** 2)
     tasks = done = 0.0
@@ -155,12 +159,13 @@ def _gains(problem: Problem, task: int, placed: Ints, traits: Floats, seen: int)
                 tasks, done = tasks + 1, done + problem.counts[other]
                 break
     absent = min(max(1 - (done + 1) / (tasks * seen + 2), _RARELY), 1 - _RARELY)
-    distances = np.empty(gain.shape[1])
+    distances = np.empty(width)
     for person in range(seen):
         first, stop = max(0, person - people + count), min(count, person + spare + 1)
         did, narrowing = traits[person, _DONE, 0], 1.0
         odds = (did / (1 - absent) + problem.habit) / ((tasks - did) / absent + problem.habit)
-        distances[:] = TAIL_WEIGHT - 2
+        for lag in range(width):
+            distances[lag], gain[person, lag] = TAIL_WEIGHT - 2, 0.0
         for c in range(channels):
             share = loading[c] / (1 + traits[person, _PRECISION, c])
             mean, sharpness = share * traits[person, _EVIDENCE, c], 1 / (noise[c] + share * loading[c])
@@ -174,24 +179,23 @@ def _gains(problem: Problem, task: int, placed: Ints, traits: Floats, seen: int)
     return gain
 
 
-@njit(cache=True)
+@kernel(allocates=True)
 def _best_path(gain: Floats, count: int, spare: int, penalty: float) -> NDArray[np.int8]:
     """The steps with the highest sum of gains, less `penalty` for each new person. Ties move nothing."""
     seen, width = gain.shape
-    came_by = np.zeros((seen + 1, width), np.int8)
-    before, best = np.full(width, _NEVER), np.full(width, _NEVER)
+    came_by, before, best = np.empty((seen + 1, width), np.int8), np.empty(width), np.empty(width)
     for person in range(seen + 1):
         for lag in range(width - 1, -1, -1):
             block = person - lag + spare
-            score = 0.0 if person == 0 and block == 0 else _NEVER
+            score, step = 0.0 if person == 0 and block == 0 else _NEVER, _MATCH
             if 0 <= block <= count:
                 if person and lag and before[lag - 1] > score:
-                    score, came_by[person, lag] = before[lag - 1], _SKIP_PERSON
+                    score, step = before[lag - 1], _SKIP_PERSON
                 if spare and block and lag + 1 < width and best[lag + 1] - penalty > score:
-                    score, came_by[person, lag] = best[lag + 1] - penalty, _NEW_PERSON
+                    score, step = best[lag + 1] - penalty, _NEW_PERSON
                 if person and block and before[lag] + gain[person - 1, lag] > score:
-                    score, came_by[person, lag] = before[lag] + gain[person - 1, lag], _MATCH
-            best[lag] = score
+                    score, step = before[lag] + gain[person - 1, lag], _MATCH
+            best[lag], came_by[person, lag] = score, step
         before, best = best, before
     steps = np.empty(seen + count, np.int8)
     person, block, first = seen, count, len(steps)
@@ -203,12 +207,18 @@ def _best_path(gain: Floats, count: int, spare: int, penalty: float) -> NDArray[
     return steps[first:]
 
 
-@njit(cache=True)
 def marginals(gain: Floats) -> Floats:
     """Forward-backward: the probability of each match in `gain`, when all sets of gaps are equally likely."""
     people, width = gain.shape
     ahead, behind = np.full((people + 1, width), _NEVER), np.full((people + 1, width), _NEVER)
     ahead[0, 0] = behind[people, width - 1] = 0.0
+    _forward_backward(gain, ahead, behind)
+    return np.exp(ahead[:-1] + gain + behind[1:] - behind[0, 0])
+
+
+@kernel()
+def _forward_backward(gain: Floats, ahead: Floats, behind: Floats) -> None:
+    people, width = gain.shape
     for person in range(people):
         last = people - 1 - person
         for lag in range(width):
@@ -216,4 +226,3 @@ def marginals(gain: Floats) -> Floats:
             ahead[person + 1, lag] = np.logaddexp(ahead[person, lag] + gain[person, lag], skipped)
             skipped = behind[last + 1, lag + 1] if lag + 1 < width else _NEVER
             behind[last, lag] = np.logaddexp(behind[last + 1, lag] + gain[last, lag], skipped)
-    return np.exp(ahead[:-1] + gain + behind[1:] - behind[0, 0])

@@ -5,34 +5,58 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from inktrace.recording import Floats, Recording
+from inktrace.compute.kernels import kernel
+from inktrace.recording import Flags, Floats, Recording
 
 Profile = NDArray[np.float32]
 """`[channel, bin]`: x and y by sample number; x, y, pressure, azimuth, altitude and pen state by time."""
 
 BINS = 32
-_POINTS = np.linspace(0, 1, 8 * BINS)
-_BIN_MEANS = np.eye(BINS).repeat(8, axis=0) / 8
+_PER_BIN = 8
+_POINTS = np.linspace(0, 1, _PER_BIN * BINS)
 _FLATTEST = 0.25
 _NOISE = 0.1
 
 
 def profile(recording: Recording, t: Floats) -> Profile:
     """Each channel's mean in equal stretches of the recording, whose repaired times are `t`."""
-    by_number = (_POINTS * (len(t) - 1)).round().astype(np.intp)
-    after = np.searchsorted(t, _POINTS * t[-1]).clip(0, len(t) - 1)
-    before = np.maximum(after - 1, 0)
-    share = (_POINTS * t[-1] - t[before]) / np.maximum(t[after] - t[before], 1e-9)
-    points = np.full((8, len(_POINTS)), np.nan)
-    for row, values in enumerate((recording.x, recording.y)):
-        points[row] = values[by_number] - values[0]
-        points[2 + row] = values[before] + share * (values[after] - values[before]) - values[0]
-    for row, channel in enumerate(
-        (recording.pressure, recording.azimuth, recording.altitude, recording.pen_down)
-    ):
-        if channel is not None:
-            points[4 + row] = channel[after]
-    return (points @ _BIN_MEANS).astype(np.float32)
+    out = np.empty((8, BINS), np.float32)
+    optional = recording.pressure, recording.azimuth, recording.altitude
+    pressure, azimuth, altitude = [recording.x if channel is None else channel for channel in optional]
+    _bin_means(t, recording.x, recording.y, pressure, azimuth, altitude, recording.pen_down, out)
+    for row, channel in enumerate(optional, 4):
+        if channel is None:
+            out[row] = np.nan
+    return out
+
+
+@kernel("f8[:], const f8[:], const f8[:], const f8[:], const f8[:], const f8[:], const b1[:], f4[:,:]")
+def _bin_means(
+    t: Floats,
+    x: Floats,
+    y: Floats,
+    pressure: Floats,
+    azimuth: Floats,
+    altitude: Floats,
+    down: Flags,
+    out: Profile,
+) -> None:
+    after, last = 0, len(t) - 1
+    for stretch in range(BINS):
+        x_counted = y_counted = x_timed = y_timed = pressed = turned = raised = inked = 0.0
+        for k in range(_PER_BIN * stretch, _PER_BIN * (stretch + 1)):
+            number, time = round(_POINTS[k] * last), _POINTS[k] * t[last]
+            while after < last and t[after] < time:
+                after += 1
+            before = max(after - 1, 0)
+            share = (time - t[before]) / max(t[after] - t[before], 1e-9)
+            x_counted, y_counted = x_counted + (x[number] - x[0]), y_counted + (y[number] - y[0])
+            x_timed += x[before] + share * (x[after] - x[before]) - x[0]
+            y_timed += y[before] + share * (y[after] - y[before]) - y[0]
+            pressed, turned = pressed + pressure[after], turned + azimuth[after]
+            raised, inked = raised + altitude[after], inked + down[after]
+        for row, total in enumerate((x_counted, y_counted, x_timed, y_timed, pressed, turned, raised, inked)):
+            out[row, stretch] = total / _PER_BIN
 
 
 def shapes(profiles: Profile) -> Floats:

@@ -9,7 +9,6 @@ from __future__ import annotations
 import logging
 import queue
 import threading
-import time
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor, as_completed
@@ -17,6 +16,7 @@ from contextlib import suppress
 from typing import Any
 
 from inktrace.compute.capacity import processes
+from inktrace.compute.precompile import clock
 from inktrace.compute.threads import one_thread
 from inktrace.compute.work import Batch, Outcome, WorkQueue, pack
 from inktrace.compute.worker import Worker, idle
@@ -67,9 +67,9 @@ def with_threads(
         with storage_errors(), one_thread():
             return position, function(shared, items[position])
 
-    start = time.perf_counter()
+    start = clock()
     yield run(len(items) - 1)
-    if (time.perf_counter() - start) * len(items) / jobs > _WORTH_FREEING_S:
+    if (clock() - start) * len(items) / jobs > _WORTH_FREEING_S:
         Worker.stop_idle()
     pool = ThreadPoolExecutor(jobs)
     try:
@@ -133,11 +133,11 @@ class _Pool:
         while True:
             if self.results.empty() and len(self.ready) < self.jobs and (batch := self.todo.take(1)):
                 [(position, item)] = batch
-                self.busy_since = start = time.perf_counter()
+                self.busy_since = start = clock()
                 with storage_errors():
                     result = function(shared, item)
                 self.busy_since = None
-                self.todo.timed(time.perf_counter() - start)
+                self.todo.timed(clock() - start)
                 self.done_here += 1
                 return position, result
             with suppress(queue.Empty):
@@ -155,7 +155,7 @@ class _Pool:
     def _seconds_left(self, long_s: float) -> float:
         """The first item also pays for imports, so it counts only once it has run for long."""
         since = self.busy_since
-        running = 0.0 if since is None else time.perf_counter() - since
+        running = 0.0 if since is None else clock() - since
         pace = self.todo.pace_s or 0.0
         if max(pace, running) >= long_s:
             return len(self.todo) * max(pace, running)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -44,6 +44,12 @@ class Runner:
     def processes(self) -> int:
         """How many items can run at once on this machine."""
         return self.jobs or processes()
+
+    def precompiling(self, modules: Sequence[str]) -> AbstractContextManager[None]:
+        """On a first run, let this machine's other cores compile these modules' kernels."""
+        from inktrace.compute.precompile import expecting
+
+        return expecting(modules, 1 if self.scheduler else self.processes)
 
     def start(self, prepare: Callable[[], None]) -> None:
         """Start a few workers now, and have each run `prepare`, so that even a short `map` can use them."""

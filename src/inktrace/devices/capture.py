@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from inktrace.compute.kernels import kernel
 from inktrace.kinematics.clock import clock_of
 from inktrace.recording import Flags, Floats, LengthUnit, Recording
 
@@ -42,18 +42,19 @@ class Capture(NamedTuple):
 def capture_of(recording: Recording) -> Capture:
     clock, down, pressure = clock_of(recording), recording.pen_down, recording.pressure
     moves, hover, lifts, size = _survey(clock.t, recording.x, recording.y, down, clock.gap_s)
+    least, peak = (np.nan, np.nan) if pressure is None else _positive_range(pressure)
     return Capture(
         recording.pointer == "pen",
         len(recording) > 2 and moves,
         1 / clock.interval_s,
-        np.nan if pressure is None else pressure.max(),
+        peak,
         recording.altitude is not None,
         hover,
         lifts,
         _step(recording.x, down) or _step(recording.y, down),
         np.nan if pressure is None else _step(pressure, down),
         size,
-        np.nan if pressure is None else _least(pressure),
+        least,
     )
 
 
@@ -66,7 +67,7 @@ def differ(one: float, other: float, factor: float) -> bool:
     return one > factor * other or other > factor * one
 
 
-@njit(cache=True)
+@kernel("f8[:], const f8[:], const f8[:], const b1[:], f8")
 def _survey(t: Floats, x: Floats, y: Floats, down: Flags, gap_s: float) -> tuple[bool, bool, int, float]:
     moves = hover = False
     lifted = lifts = inked = 0
@@ -85,34 +86,50 @@ def _survey(t: Floats, x: Floats, y: Floats, down: Flags, gap_s: float) -> tuple
     return moves, hover, lifts, np.sqrt(variance) if variance > 0 else np.nan
 
 
-@njit(cache=True)
-def _least(values: Floats) -> float:
-    """The smallest positive value."""
-    least = np.inf
+@kernel("const f8[:]")
+def _positive_range(values: Floats) -> tuple[float, float]:
+    """The smallest positive value, and the largest of all."""
+    least, peak = np.inf, -np.inf
     for value in values:
-        least = value if 0 < value < least else least
-    return least if least < np.inf else np.nan
+        least, peak = value if 0 < value < least else least, value if value > peak else peak
+    return least if least < np.inf else np.nan, peak
 
 
-@njit(cache=True)
 def _step(values: Floats, down: Flags) -> float:
     """The gap between neighbouring values, if the small gaps are all about multiples of the smallest.
 
     About, because pixels that were turned into millimetres or device units have been rounded again.
     """
-    chosen, count = np.empty(_SURVEYED), 0
+    chosen = np.empty(_SURVEYED)
+    chosen = chosen[: _first_changes(values, down, chosen)]
+    chosen.sort()
+    return _common_gap(chosen)
+
+
+@kernel("const f8[:], const b1[:], f8[:]")
+def _first_changes(values: Floats, down: Flags, chosen: Floats) -> int:
+    count, before = 0, np.nan
     for i in range(len(values)):
-        if down[i] and (count == 0 or values[i] != chosen[count - 1]):
+        if down[i]:
             chosen[count] = values[i]
-            count += 1
-            if count == _SURVEYED:
+            count, before = count + (values[i] != before), values[i]
+            if count == len(chosen):
                 break
-    ordered = np.sort(chosen[:count])
-    gaps = ordered[1:] - ordered[:-1]
-    gaps = gaps[gaps > 1e-9]
-    if len(gaps) < _FEWEST_GAPS:
-        return 0.0
-    small = gaps[gaps < 3.5 * gaps.min()]
-    step = small[small < 1.5 * gaps.min()].mean()
-    on_grid = np.abs(small / step - np.rint(small / step)) < 0.2
-    return step if len(small) >= _FEWEST_GAPS and on_grid.mean() > 0.9 else 0.0
+    return count
+
+
+@kernel("f8[:]")
+def _common_gap(values: Floats) -> float:
+    """`values` are sorted, and get overwritten by their gaps."""
+    gaps, least = 0, np.inf
+    for i in range(1, len(values)):
+        values[gaps] = gap = values[i] - values[i - 1]
+        gaps, least = gaps + (gap > 1e-9), min(least, gap if gap > 1e-9 else np.inf)
+    total = singles = small = on_grid = 0.0
+    for i in range(gaps):
+        total, singles = total + values[i] * (values[i] < 1.5 * least), singles + (values[i] < 1.5 * least)
+    step = total / singles
+    for i in range(gaps):
+        counts, multiple = values[i] < 3.5 * least, values[i] / step
+        small, on_grid = small + counts, on_grid + (counts & (abs(multiple - np.rint(multiple)) < 0.2))
+    return step if small >= _FEWEST_GAPS and on_grid / small > 0.9 else 0.0

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import time
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,6 +12,7 @@ import pandas as pd
 
 from inktrace.cohort import Cohort
 from inktrace.compute import Runner
+from inktrace.compute.precompile import clock
 from inktrace.compute.store import FitStore, key_of
 from inktrace.evaluation.outcome import Evaluation
 from inktrace.evaluation.predictions import Predictions, tested_rows
@@ -177,11 +177,11 @@ def cross_validate_baselines(
         table = baseline.table(cohort)
         unknown = unrecorded | table.isna().to_numpy().all(axis=1)
         for number, (train, test) in enumerate(parts):
-            start = time.perf_counter()
+            start = clock()
             fitted = baseline.learner().fit(table.take(train), truth[train])
             scores = predicted(truth.kind, fitted.decide(table.take(test)))
             scores[unknown[test]] = np.nan
-            seconds = time.perf_counter() - start
+            seconds = clock() - start
             results[name, number] = {"scores": scores, "details": {}, "seconds": seconds, "probe": None}
     return _collect(cohort, list(baselines), splits, results)
 
@@ -194,13 +194,13 @@ def _fit(run: _Run, fits: _Fits) -> dict[str, dict[str, Any]]:
         if run.store and key and (kept := run.store.get(key)):
             results[name] = kept
             continue
-        start = time.perf_counter()
+        start = clock()
         fitted = fitted_copy(run.methods[name], train, fits.seed)
         scores = scores_of(fitted, test, run.cohort.target, name)
         results[name] = {
             "scores": scores.tolist(),
             "details": fitted.details(),
-            "seconds": time.perf_counter() - start,
+            "seconds": clock() - start,
             "probe": run.probe(fitted, test) if run.probe and name == fits.probed else None,
         }
         if run.store and key:

@@ -10,11 +10,11 @@ from __future__ import annotations
 from itertools import combinations
 
 import numpy as np
-from numba import njit
 
+from inktrace.compute.kernels import kernel
 from inktrace.kinematics import motion_of
 from inktrace.kinematics.motion import ALTITUDE, AX, AY, PRESSURE, SPEED, VX, VY, T, X, Y
-from inktrace.recording import Flags, Floats, Recording
+from inktrace.recording import Flags, Floats, Ints, Recording
 
 RATE_HZ = 50.0
 LONGEST_GAP_S = 2.0
@@ -51,21 +51,32 @@ def convolution_values(recording: Recording) -> np.ndarray:
     """For each kernel's output: its mean root magnitude on paper and in the air, its share and its time
     above zero, its rate of zero crossings, and the balance of its power above and below zero."""
     motion = motion_of(recording)
-    return _pooled(_series(motion.signals, motion.on_paper), _KERNELS)
+    out = np.full((len(_KERNELS), len(POOLS)), np.nan, np.float32)
+    series = _series(motion.signals, motion.on_paper)
+    window, output = np.empty((2, series.shape[1]), np.float32)
+    _pool(series, _KERNELS, window, output, out)
+    return out.ravel()
 
 
-@njit(cache=True)
 def _series(signals: Floats, on_paper: Flags) -> np.ndarray:
     """The channels at 50 Hz. Out of range, for at most two seconds, the pen rests where it was in the air."""
-    t = signals[T]
-    bins, time = np.zeros(len(t), np.int64), 0.0
-    for i in range(1, len(t)):
-        time += min(t[i] - t[i - 1], LONGEST_GAP_S)
-        bins[i] = int(time * RATE_HZ + 1e-4)
-    inked = on_paper if on_paper.any() else ~on_paper
-    centre_x, centre_y = signals[X][inked].mean(), signals[Y][inked].mean()
-    slow = 0.1 * signals[SPEED].mean() + 1e-9
-    series, counts = np.zeros((len(CHANNELS), bins[-1] + 1)), np.zeros(bins[-1] + 1)
+    bins = np.zeros(len(on_paper), np.int64)
+    bins[1:] = np.minimum(signals[T, 1:] - signals[T, :-1], LONGEST_GAP_S).cumsum() * RATE_HZ + 1e-4
+    series = np.zeros((len(CHANNELS), bins[-1] + 1))
+    _average(signals, on_paper, on_paper if on_paper.any() else ~on_paper, bins, np.bincount(bins), series)
+    return series.astype(np.float32)
+
+
+@kernel()
+def _average(
+    signals: Floats, on_paper: Flags, inked: Flags, bins: Ints, counts: Ints, series: Floats
+) -> None:
+    sum_x = sum_y = sum_speed = ink = 0.0
+    for i in range(len(bins)):
+        sum_speed += signals[SPEED, i]
+        if inked[i]:
+            sum_x, sum_y, ink = sum_x + signals[X, i], sum_y + signals[Y, i], ink + 1
+    centre_x, centre_y, slow = sum_x / ink, sum_y / ink, 0.1 * (sum_speed / len(bins)) + 1e-9
     for i, at in enumerate(bins):
         speed, vx, vy = signals[SPEED, i], signals[VX, i], signals[VY, i]
         turning = (vx * signals[AY, i] - vy * signals[AX, i]) / (speed**2 + slow**2)
@@ -76,27 +87,24 @@ def _series(signals: Floats, on_paper: Flags) -> np.ndarray:
             (pen, speed, heading_x, heading_y, turning, pressure, log_speed, radius, altitude)
         ):
             series[channel, at] += value
-        counts[at] += 1
     for channel, values in enumerate(series):
         for step, count in enumerate(counts):
             if count:
                 values[step] /= count
             elif channel >= _FIRST_HELD:
                 values[step] = values[step - 1]
-    return series.astype(np.float32)
 
 
-@njit(cache=True, fastmath={"reassoc", "contract"})
-def _pooled(series: np.ndarray, kernels: np.ndarray) -> np.ndarray:
-    out = np.full((len(kernels), len(POOLS)), np.nan, np.float32)
-    window, output = np.empty(series.shape[1], np.float32), np.empty(series.shape[1], np.float32)
+@kernel(fastmath={"reassoc", "contract"})
+def _pool(series: np.ndarray, kernels: Ints, window: np.ndarray, output: np.ndarray, out: np.ndarray) -> None:
     zero = np.float32(0)
     for number, (channel, dilation, first, second, third) in enumerate(kernels):
         values, length = series[channel], series.shape[1] - 8 * dilation
         if length < _LEAST_SAMPLES or np.isnan(values[0]):
             continue
         if number % _PER_DILATION == 0:
-            window[:] = 0
+            for i in range(length):
+                window[i] = zero
             for tap in range(9):
                 shifted = values[tap * dilation :]
                 for i in range(length):
@@ -125,4 +133,3 @@ def _pooled(series: np.ndarray, kernels: np.ndarray) -> np.ndarray:
         )
         row[2], row[3], row[4] = positive / length, positive / RATE_HZ, crossings / length
         row[5] = signed / power if power > 0 else np.nan
-    return out.ravel()

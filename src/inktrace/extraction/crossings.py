@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import numpy as np
-from numba import njit
 
+from inktrace.compute.kernels import kernel
 from inktrace.extraction.definitions import Definition as D
 from inktrace.kinematics import Motion
 from inktrace.kinematics.motion import T, X, Y
@@ -24,21 +24,24 @@ DEFINITIONS = (
 
 
 def compute(recording: Recording, motion: Motion) -> Floats:
-    segments, lines, time = _segments(motion.signals, motion.run_starts, motion.run_on_paper)
+    stride = max(_STRIDE, motion.signals.shape[1] // _MOST_SEGMENTS)
+    segments = np.empty((motion.signals.shape[1] // stride + len(motion.run_on_paper), 6))
+    count, lines, time = _segments(motion.signals, motion.run_starts, motion.run_on_paper, stride, segments)
     if time == 0:
         return np.full(len(DEFINITIONS), np.nan)
-    own, other = _count(segments, np.argsort(segments[:, 0]))
+    own, other = _count(segments, segments[:count, 0].argsort(), np.empty((3, count)))
     return np.array([own, own / time, own / lines, other, other / time])
 
 
-@njit(cache=True)
-def _segments(signals: Floats, run_starts: Ints, on_paper: Flags) -> tuple[Floats, int, float]:
-    """Rows of (left x, its y, right x, its y, run, number), about 20 ms long.
+@kernel("f8[:,:], i8[:], b1[:], i8, f8[:,:]")
+def _segments(
+    signals: Floats, run_starts: Ints, on_paper: Flags, stride: int, out: Floats
+) -> tuple[int, int, float]:
+    """Fill `out` with rows of (left x, its y, right x, its y, run, number), about 20 ms long.
 
     A segment grows until it is a quarter of the mean length, so that a resting pen's jitter is no knot.
     """
     x, y = signals[X], signals[Y]
-    stride = max(_STRIDE, len(x) // _MOST_SEGMENTS)
     total, steps, lines, time = 0.0, 0, 0, 0.0
     for run in range(len(on_paper)):
         if on_paper[run]:
@@ -46,7 +49,7 @@ def _segments(signals: Floats, run_starts: Ints, on_paper: Flags) -> tuple[Float
             for i in range(run_starts[run], run_starts[run + 1] - stride, stride):
                 total, steps = total + abs(x[i + stride] - x[i]) + abs(y[i + stride] - y[i]), steps + 1
     shortest = _SHORTEST_SHARE * total / max(steps, 1) + 1e-9
-    out, count = np.empty((steps + lines, 6)), 0
+    count = 0
     for run in range(len(on_paper)):
         if not on_paper[run]:
             continue
@@ -58,13 +61,13 @@ def _segments(signals: Floats, run_starts: Ints, on_paper: Flags) -> tuple[Float
                 for k, value in enumerate((x[left], y[left], x[right], y[right], float(run), float(count))):
                     out[count, k] = value
                 anchor, count = i, count + 1
-    return out[:count], lines, time
+    return count, lines, time
 
 
-@njit(cache=True)
-def _count(segments: Floats, order: Ints) -> tuple[int, int]:
+@kernel("f8[:,:], i8[:], f8[:,:]")
+def _count(segments: Floats, order: Ints, boxes: Floats) -> tuple[int, int]:
     """A sweep from left to right, which tests only segments that overlap in x."""
-    left, low, high = np.empty(len(order)), np.empty(len(order)), np.empty(len(order))
+    left, low, high = boxes[0], boxes[1], boxes[2]
     for rank, i in enumerate(order):
         left[rank], low[rank], high[rank] = (
             segments[i, 0],

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import numpy as np
-from numba import njit
 
+from inktrace.compute.kernels import kernel
 from inktrace.extraction import summaries
 from inktrace.extraction.definitions import FULL
 from inktrace.extraction.definitions import Definition as D
@@ -42,43 +42,41 @@ DEFINITIONS = (
 def compute(recording: Recording, motion: Motion) -> Floats:
     # The filtered signals change slowly, so every second sample says as much of a long recording.
     stride = 1 if motion.signals.shape[1] < _LONG_SAMPLES else 2
-    each = (
-        _series(motion.signals, motion.run_starts, motion.run_on_paper, state, stride)
-        for state in (True, False)
-    )
-    return np.concatenate([summaries.full(series) for series in each])
+    # Single precision sorts twice as fast, and is far finer than any tablet.
+    room, found = np.empty(len(_SERIES) * motion.signals.shape[1], np.float32), []
+    for state, rows in ((True, len(_SERIES)), (False, _AIR_SERIES)):
+        total = _series(motion.signals, motion.run_starts, motion.run_on_paper, state, stride, room)
+        found.append(summaries.full(room[: rows * total].reshape(rows, total)))
+    return np.concatenate(found)
 
 
-@njit(cache=True, error_model="numpy")
-def _series(signals: Floats, run_starts: Ints, on_paper: Flags, state: bool, stride: int) -> np.ndarray:
-    """Single precision, which sorts twice as fast and is far finer than any tablet."""
-    total = 0
+@kernel("f8[:,:], i8[:], b1[:], b1, i8, f4[:]")
+def _series(
+    signals: Floats, run_starts: Ints, on_paper: Flags, state: bool, stride: int, out: np.ndarray
+) -> int:
+    """Write the series of one pen state one after another, and return their length."""
+    total = at = 0
     for run in range(len(on_paper)):
         length = run_starts[run + 1] - run_starts[run]
-        total += (
-            (length + stride - 1) // stride if on_paper[run] == state and length >= MIN_RUN_SAMPLES else 0
-        )
-    out = np.empty((len(_SERIES) if state else _AIR_SERIES, total), np.float32)
-    at = 0
+        if on_paper[run] == state and length >= MIN_RUN_SAMPLES:
+            total += (length + stride - 1) // stride
     for run in range(len(on_paper)):
         start, stop = run_starts[run], run_starts[run + 1]
         if on_paper[run] != state or stop - start < MIN_RUN_SAMPLES:
             continue
         for i in range(start, stop, stride):
             for order, (row_x, row_y) in enumerate(((VX, VY), (AX, AY), (JX, JY))):
-                x, y = signals[row_x, i], signals[row_y, i]
-                out[3 * order, at], out[3 * order + 1, at], out[3 * order + 2, at] = (
+                x, y, first = signals[row_x, i], signals[row_y, i], 3 * order * total + at
+                out[first], out[first + total], out[first + 2 * total] = (
                     np.sqrt(x * x + y * y),
                     abs(x),
                     abs(y),
                 )
-            out[9, at], out[10, at] = signals[AZIMUTH, i], signals[ALTITUDE, i]
+            out[9 * total + at], out[10 * total + at] = signals[AZIMUTH, i], signals[ALTITUDE, i]
             if state:
                 before, after = max(i - _RATE_SAMPLES, start), min(i + _RATE_SAMPLES, stop - 1)
                 change = abs(signals[PRESSURE, after] - signals[PRESSURE, before])
-                out[11, at], out[12, at] = (
-                    signals[PRESSURE, i],
-                    change / (signals[T, after] - signals[T, before]),
-                )
+                out[11 * total + at] = signals[PRESSURE, i]
+                out[12 * total + at] = change / (signals[T, after] - signals[T, before])
             at += 1
-    return out
+    return total

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import numpy as np
-from numba import njit
 
+from inktrace.compute.kernels import inner, kernel
 from inktrace.extraction.definitions import Definition as D
 from inktrace.kinematics import Motion
 from inktrace.kinematics.motion import (
@@ -23,7 +23,7 @@ from inktrace.kinematics.motion import (
     X,
     Y,
 )
-from inktrace.recording import Flags, Floats, Ints, Recording
+from inktrace.recording import Floats, Ints, Recording
 
 _TURNING = {"x": X, "y": Y, "speed": SPEED, "pressure": PRESSURE, "azimuth": AZIMUTH, "altitude": ALTITUDE}
 _ROWS = tuple(_TURNING.values())
@@ -55,14 +55,16 @@ DEFINITIONS = (
     D("turning_rate", "rad/s", "Mean magnitude of the change in direction, weighted by speed"),
     D("speed_pressure_correlation", "ratio", "Correlation between speed and pressure on paper"),
 )
-_COUNT = len(DEFINITIONS)
 
 
 def compute(recording: Recording, motion: Motion) -> Floats:
-    return _fluency(motion.signals, motion.run_starts, motion.run_on_paper)
+    starts, stops, out = motion.run_starts[:-1], motion.run_starts[1:], np.full(len(DEFINITIONS), np.nan)
+    lines = motion.run_on_paper & (stops - starts >= MIN_RUN_SAMPLES)
+    _fluency(motion.signals, starts[lines], stops[lines], out)
+    return out
 
 
-@njit(cache=True)
+@inner
 def _turns(values: Floats, depth: float) -> int:
     count, trend, extreme = 0, 0.0, values[0]
     for i in range(1, len(values), _STRIDE):
@@ -75,74 +77,50 @@ def _turns(values: Floats, depth: float) -> int:
     return count
 
 
-@njit(cache=True)
-def _add_sums(signals: Floats, start: int, stop: int, sums: Floats) -> float:
-    """Add a line to the running sums, and return its mean squared jerk."""
-    speed, pressure = signals[SPEED, start:stop], signals[PRESSURE, start:stop]
-    ax, ay, jx, jy = (
-        signals[AX, start:stop],
-        signals[AY, start:stop],
-        signals[JX, start:stop],
-        signals[JY, start:stop],
-    )
-    v = vv = p = pp = vp = aa = jj = 0.0
-    for i in range(len(speed)):
-        v, vv, vp = v + speed[i], vv + speed[i] ** 2, vp + speed[i] * pressure[i]
-        p, pp = p + pressure[i], pp + pressure[i] ** 2
-        aa, jj = aa + ax[i] ** 2 + ay[i] ** 2, jj + jx[i] ** 2 + jy[i] ** 2
-    for k, value in enumerate((float(len(speed)), v, vv, p, pp, vp, aa, jj)):
-        sums[k] += value
-    return (jj - (jx[0] ** 2 + jy[0] ** 2 + jx[-1] ** 2 + jy[-1] ** 2) / 2) / (len(speed) - 1)
-
-
-@njit(cache=True, error_model="numpy")
-def _fluency(signals: Floats, run_starts: Ints, on_paper: Flags) -> Floats:
-    out, sums = np.full(_COUNT, np.nan), np.zeros(8)
-    lines = [
-        run
-        for run in range(len(on_paper))
-        if on_paper[run] and run_starts[run + 1] - run_starts[run] >= MIN_RUN_SAMPLES
-    ]
-    time = smoothness = smooth_time = 0.0
-    for run in lines:
-        start, stop = run_starts[run], run_starts[run + 1]
-        duration, peak = signals[T, stop - 1] - signals[T, start], signals[SPEED, start:stop].max()
-        jerk = _add_sums(signals, start, stop, sums) * duration
-        time += duration
+@kernel("f8[:,:], i8[:], i8[:], f8[:]")
+def _fluency(signals: Floats, starts: Ints, stops: Ints, out: Floats) -> None:
+    n = v = vv = p = pp = vp = aa = jerks = time = smoothness = smooth_time = 0.0
+    for line in range(len(starts)):
+        start, stop = starts[line], stops[line]
+        speeds, pressures = signals[SPEED, start:], signals[PRESSURE, start:]
+        ax, ay, jx, jy = signals[AX, start:], signals[AY, start:], signals[JX, start:], signals[JY, start:]
+        peak = jj = 0.0
+        last = stop - start - 1
+        for i in range(last + 1):
+            speed, pressure = speeds[i], pressures[i]
+            v, vv, vp, peak = v + speed, vv + speed**2, vp + speed * pressure, max(peak, speed)
+            p, pp = p + pressure, pp + pressure**2
+            aa, jj = aa + (ax[i] ** 2 + ay[i] ** 2), jj + (jx[i] ** 2 + jy[i] ** 2)
+        duration = signals[T, stop - 1] - signals[T, start]
+        n, jerks, time = n + last + 1, jerks + jj, time + duration
         if peak > 1e-9 and duration >= 0.1:
+            jerk = (jj - (jx[0] ** 2 + jy[0] ** 2 + jx[last] ** 2 + jy[last] ** 2) / 2) / last * duration
             smoothness -= duration * np.log(jerk * duration**3 / peak**2 + 1e-9)
             smooth_time += duration
-    n, speed, pressure = sums[0], sums[1] / sums[0], sums[3] / sums[0]
+    speed, pressure = v / n, p / n
     if not speed > 1e-9:
-        return out
+        return
     depths = (_TRAVEL_S * speed, _TRAVEL_S * speed, _SHARE * speed, _SHARE * pressure, _ANGLE_RAD, _ANGLE_RAD)
     for k, row in enumerate(_ROWS):
         if not np.isnan(signals[row, 0]):
-            out[k] = 0
-            for run in lines:
-                out[k] += _turns(signals[row, run_starts[run] : run_starts[run + 1]], depths[k])
-            out[len(_ROWS) + k] = out[k] / time
-    speed_sd, pressure_sd = np.sqrt(abs(sums[2] / n - speed**2)), np.sqrt(abs(sums[4] / n - pressure**2))
+            turns = 0
+            for line in range(len(starts)):
+                turns += _turns(signals[row, starts[line] : stops[line]], depths[k])
+            out[k], out[len(_ROWS) + k] = turns, turns / time
+    speed_sd, pressure_sd = np.sqrt(abs(vv / n - speed**2)), np.sqrt(abs(pp / n - pressure**2))
     out[12], out[13] = speed_sd / speed, pressure_sd / pressure
-    out[14], out[15], out[16] = (
-        np.sqrt(sums[6] / n) / speed,
-        np.sqrt(sums[7] / n) / speed,
-        smoothness / smooth_time,
-    )
-    out[17], out[18], out[19] = _curvature(signals, run_starts, lines, speed)
+    out[14], out[15], out[16] = np.sqrt(aa / n) / speed, np.sqrt(jerks / n) / speed, smoothness / smooth_time
+    out[17], out[18], out[19] = _curvature(signals, starts, stops, speed)
     if out[12] > 1e-5 and out[13] > 1e-5:
-        out[20] = (sums[5] / n - speed * pressure) / (speed_sd * pressure_sd)
-    return out
+        out[20] = (vp / n - speed * pressure) / (speed_sd * pressure_sd)
 
 
-@njit(cache=True, error_model="numpy")
-def _curvature(
-    signals: Floats, run_starts: Ints, lines: list[int], mean_speed: float
-) -> tuple[float, float, float]:
+@inner
+def _curvature(signals: Floats, starts: Ints, stops: Ints, mean_speed: float) -> tuple[float, float, float]:
     """Stops and straight stretches, where curvature is all noise, stay out of the power law."""
     n = r = v = rr = vv = rv = turning = weight = 0.0
-    for run in lines:
-        for i in range(run_starts[run], run_starts[run + 1], 2 * _STRIDE):
+    for line in range(len(starts)):
+        for i in range(starts[line], stops[line], 2 * _STRIDE):
             speed = signals[SPEED, i]
             if speed < 0.1 * mean_speed:
                 continue

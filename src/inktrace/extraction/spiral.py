@@ -6,13 +6,12 @@ A drawing counts as a spiral by its shape alone. For any other, these features a
 from __future__ import annotations
 
 import numpy as np
-from numba import njit
-from numpy.typing import NDArray
 
+from inktrace.compute.kernels import kernel
 from inktrace.extraction.definitions import Definition as D
 from inktrace.kinematics import Motion
 from inktrace.kinematics.motion import PRESSURE, SPEED, X, Y
-from inktrace.recording import Floats, Recording
+from inktrace.recording import Floats, Ints, Recording
 
 MIN_TURNS = 1.5
 _MIN_CORRELATION = 0.8
@@ -44,58 +43,85 @@ DEFINITIONS = (
     D("spiral_speed_radius_correlation", "ratio", "Correlation between speed and radius"),
     D("spiral_pressure_radius_correlation", "ratio", "Correlation between pressure and radius"),
 )
-_COUNT = len(DEFINITIONS)
+_STEP = 2 * np.pi / _STEPS_PER_TURN
+_RUNNING_MEAN = np.full(11, 1 / 11)
 
 
 def compute(recording: Recording, motion: Motion) -> Floats:
-    return _spiral(motion.signals, motion.links)
+    signals, missing = motion.signals, np.full(len(DEFINITIONS), np.nan)
+    stride = 1 + signals.shape[1] // _POINTS
+    inked = (motion.links[::stride] > 0).nonzero()[0] * stride
+    if len(inked) < 30:
+        return missing
+    kept, polar = np.empty(len(inked), np.int64), np.empty((2, len(inked)))
+    coarse = inked[:: 1 + len(inked) // 300]
+    centre_x, centre_y = _centre(signals[X][coarse], signals[Y][coarse], kept, polar)
+    if centre_x != centre_x:
+        return missing
+    count = _polar(signals[X][inked], signals[Y][inked], centre_x, centre_y, kept, polar)
+    radius, angle = polar[0, :count], polar[1, :count]
+    if count < 30 or abs(angle[-1] - angle[0]) < 2 * np.pi * MIN_TURNS:
+        return missing
+    angle = (angle - angle[0]) * np.sign(angle[-1] - angle[0])
+    swept, travel = angle[-1], np.abs(angle[1:] - angle[:-1]).sum()
+    grid = np.arange(int(swept / _STEP), dtype=float) * _STEP
+    after = np.maximum.accumulate(angle).searchsorted(grid, "right")
+    radii, angles = radius[after - 1], angle[after - 1]
+    even = radii + (radius[after] - radii) * (grid - angles) / (angle[after] - angles)
+    a, b, correlation = _line(grid, even)
+    if not abs(correlation) > _MIN_CORRELATION or abs(b) * swept < 0.4 * even.max():
+        return missing
+    spacing, inked = 2 * np.pi * abs(b), inked[kept[:count]]
+    return np.array(
+        [
+            swept / (2 * np.pi),
+            spacing,
+            1 / spacing,
+            *_of_residual(even - (a + b * grid), spacing),
+            (travel - swept) / (2 * travel),
+            _line(radius, signals[SPEED][inked])[2],
+            _line(radius, signals[PRESSURE][inked])[2],
+        ]
+    )
 
 
-@njit(cache=True)
-def _polar(x: Floats, y: Floats, centre_x: float, centre_y: float) -> tuple[np.ndarray, Floats, Floats]:
-    """The points outside the core, where the angle means something, with radius and unwrapped angle."""
-    largest = 0.0
-    for i in range(len(x)):
-        largest = max(largest, (x[i] - centre_x) ** 2 + (y[i] - centre_y) ** 2)
-    kept, radius, angle, count = np.empty(len(x), np.int64), np.empty(len(x)), np.empty(len(x)), 0
-    for i in range(len(x)):
-        dx, dy = x[i] - centre_x, y[i] - centre_y
-        if dx**2 + dy**2 > _CORE**2 * largest:
-            theta = np.arctan2(dy, dx)
-            if count:
-                theta -= 2 * np.pi * np.floor((theta - angle[count - 1]) / (2 * np.pi) + 0.5)
-            kept[count], radius[count], angle[count], count = i, np.sqrt(dx**2 + dy**2), theta, count + 1
-    return kept[:count], radius[:count], angle[:count]
+def _of_residual(residual: Floats, spacing: float) -> tuple[float, ...]:
+    b, deviation = spacing / (2 * np.pi), _root_mean_square(residual)
+    rises, gaps = residual[1:] - residual[:-1], residual[_STEPS_PER_TURN:] - residual[:-_STEPS_PER_TURN]
+    return (
+        deviation,
+        deviation / spacing,
+        np.abs(residual).max() / spacing,
+        _root_mean_square(gaps - gaps.sum() / len(gaps)) / spacing,
+        _root_mean_square(rises[:-1]) / (_STEP * b),
+        _root_mean_square(rises[1:] - rises[:-1]) / (_STEP**2 * b),
+        _root_mean_square(residual[5:-5] - np.correlate(residual, _RUNNING_MEAN)) / spacing,
+        np.count_nonzero(rises[1:] * rises[:-1] < 0) * _STEPS_PER_TURN / len(residual),
+    )
 
 
-@njit(cache=True, error_model="numpy")
-def _line(x: Floats, y: Floats) -> tuple[float, float, float]:
-    """Intercept, slope and correlation."""
-    mean_x, mean_y, xx, yy, xy = x.mean(), y.mean(), 0.0, 0.0, 0.0
-    for i in range(len(x)):
-        xx, yy, xy = (
-            xx + (x[i] - mean_x) ** 2,
-            yy + (y[i] - mean_y) ** 2,
-            xy + (x[i] - mean_x) * (y[i] - mean_y),
-        )
-    varies = yy > 1e-10 * len(y) * mean_y**2
-    return mean_y - xy / xx * mean_x, xy / xx, xy / np.sqrt(xx * yy) if varies else np.nan
+def _root_mean_square(values: Floats) -> float:
+    return ((values * values).sum() / len(values)) ** 0.5
 
 
-@njit(cache=True, error_model="numpy")
-def _centre(x: Floats, y: Floats) -> tuple[float, float]:
+@kernel("f8[:], f8[:], i8[:], f8[:,:]")
+def _centre(x: Floats, y: Floats, kept: Ints, polar: Floats) -> tuple[float, float]:
     """Start at the inner end. An error in the centre shows as one wave of radius for each turn."""
-    mean_x, mean_y = x.mean(), y.mean()
+    mean_x = mean_y = 0.0
+    for i in range(len(x)):
+        mean_x, mean_y = mean_x + x[i], mean_y + y[i]
+    mean_x, mean_y = mean_x / len(x), mean_y / len(x)
     end = 0 if np.hypot(x[0] - mean_x, y[0] - mean_y) < np.hypot(x[-1] - mean_x, y[-1] - mean_y) else -1
     centre_x, centre_y = x[end], y[end]
     for _ in range(8):
-        kept, radius, angle = _polar(x, y, centre_x, centre_y)
-        if len(kept) < 10 or abs(angle[-1] - angle[0]) < 2 * np.pi * MIN_TURNS * 0.8:
+        count = _polar(x, y, centre_x, centre_y, kept, polar)
+        radius, angle = polar[0, :count], polar[1, :count]
+        if count < 10 or abs(angle[-1] - angle[0]) < 2 * np.pi * MIN_TURNS * 0.8:
             return np.nan, np.nan
         a, b, _ = _line(angle, radius)
         cc = ss = cs = rc = rs = 0.0
-        for k, i in enumerate(kept):
-            cosine, sine = (x[i] - centre_x) / radius[k], (y[i] - centre_y) / radius[k]
+        for k in range(count):
+            cosine, sine = (x[kept[k]] - centre_x) / radius[k], (y[kept[k]] - centre_y) / radius[k]
             residual, swept = radius[k] - a - b * angle[k], abs(angle[k] - angle[max(k - 1, 0)])
             cc, ss, cs = cc + swept * cosine**2, ss + swept * sine**2, cs + swept * cosine * sine
             rc, rs = rc + swept * residual * cosine, rs + swept * residual * sine
@@ -106,65 +132,34 @@ def _centre(x: Floats, y: Floats) -> tuple[float, float]:
     return centre_x, centre_y
 
 
-@njit(cache=True, error_model="numpy")
-def _spiral(signals: Floats, links: NDArray[np.int8]) -> Floats:
-    out = np.full(_COUNT, np.nan)
-    stride = 1 + len(links) // _POINTS
-    points, count = np.empty((4, len(links) // stride + 1)), 0
-    for i in range(0, len(links), stride):
-        if links[i] > 0:
-            for k, row in enumerate((X, Y, SPEED, PRESSURE)):
-                points[k, count] = signals[row, i]
-            count += 1
-    if count < 30:
-        return out
-    coarse = 1 + count // 300
-    centre_x, centre_y = _centre(points[0, :count:coarse].copy(), points[1, :count:coarse].copy())
-    kept, radius, angle = _polar(points[0, :count], points[1, :count], centre_x, centre_y)
-    if len(kept) < 30 or abs(angle[-1] - angle[0]) < 2 * np.pi * MIN_TURNS:
-        return out
-    direction, origin, travel = np.sign(angle[-1] - angle[0]), angle[0], 0.0
-    for k in range(len(angle)):
-        angle[k] = (angle[k] - origin) * direction
-        travel += abs(angle[k] - angle[max(k - 1, 0)])
-    step = 2 * np.pi / _STEPS_PER_TURN
-    grid, even = np.empty(int(angle[-1] / step)), np.empty(int(angle[-1] / step))
-    k = 0
-    for i in range(len(grid)):
-        grid[i] = i * step
-        while angle[k + 1] <= grid[i]:
-            k += 1
-        even[i] = radius[k] + (radius[k + 1] - radius[k]) * (grid[i] - angle[k]) / (angle[k + 1] - angle[k])
-    a, b, correlation = _line(grid, even)
-    if not abs(correlation) > _MIN_CORRELATION or abs(b) * angle[-1] < 0.4 * even.max():
-        return out
-    for i in range(len(even)):
-        even[i] -= a + b * grid[i]
-    spacing = 2 * np.pi * abs(b)
-    out[0], out[1], out[2] = angle[-1] / (2 * np.pi), spacing, 1 / spacing
-    _describe_residual(even, spacing, out)
-    out[11] = (travel - angle[-1]) / (2 * travel)
-    out[12], out[13] = _line(radius, points[2][kept])[2], _line(radius, points[3][kept])[2]
-    return out
+@kernel("f8[:], f8[:], f8, f8, i8[:], f8[:,:]")
+def _polar(x: Floats, y: Floats, centre_x: float, centre_y: float, kept: Ints, polar: Floats) -> int:
+    """Count the points outside the core, where the angle means something, and list them in `kept`.
+
+    `polar` gets their radii and unwrapped angles.
+    """
+    largest, count = 0.0, 0
+    for i in range(len(x)):
+        largest = max(largest, (x[i] - centre_x) ** 2 + (y[i] - centre_y) ** 2)
+    for i in range(len(x)):
+        dx, dy = x[i] - centre_x, y[i] - centre_y
+        if dx**2 + dy**2 > _CORE**2 * largest:
+            theta = np.arctan2(dy, dx)
+            if count:
+                theta -= 2 * np.pi * np.floor((theta - polar[1, count - 1]) / (2 * np.pi) + 0.5)
+            kept[count], polar[0, count], polar[1, count], count = i, np.sqrt(dx**2 + dy**2), theta, count + 1
+    return count
 
 
-@njit(cache=True, error_model="numpy")
-def _describe_residual(residual: Floats, spacing: float, out: Floats) -> None:
-    n, step = len(residual), 2 * np.pi / _STEPS_PER_TURN
-    squares = largest = first = second = wobble = changes = 0.0
-    gaps = np.empty(n - _STEPS_PER_TURN)
-    for i in range(n):
-        squares, largest = squares + residual[i] ** 2, max(largest, abs(residual[i]))
-        if 0 < i < n - 1:
-            rise, next_rise = residual[i] - residual[i - 1], residual[i + 1] - residual[i]
-            first, second = first + rise**2, second + (next_rise - rise) ** 2
-            changes += rise * next_rise < 0
-        if 5 <= i < n - 5:
-            wobble += (residual[i] - residual[i - 5 : i + 6].mean()) ** 2
-        if i < len(gaps):
-            gaps[i] = residual[i + _STEPS_PER_TURN] - residual[i]
-    b = spacing / (2 * np.pi)
-    out[3] = np.sqrt(squares / n)
-    out[4], out[5], out[6] = out[3] / spacing, largest / spacing, gaps.std() / spacing
-    out[7], out[8] = np.sqrt(first / (n - 2)) / (step * b), np.sqrt(second / (n - 2)) / (step**2 * b)
-    out[9], out[10] = np.sqrt(wobble / (n - 10)) / spacing, changes * _STEPS_PER_TURN / n
+@kernel("f8[:], f8[:]")
+def _line(x: Floats, y: Floats) -> tuple[float, float, float]:
+    """Intercept, slope and correlation."""
+    mean_x = mean_y = xx = yy = xy = 0.0
+    for i in range(len(x)):
+        mean_x, mean_y = mean_x + x[i], mean_y + y[i]
+    mean_x, mean_y = mean_x / len(x), mean_y / len(x)
+    for i in range(len(x)):
+        dx, dy = x[i] - mean_x, y[i] - mean_y
+        xx, yy, xy = xx + dx**2, yy + dy**2, xy + dx * dy
+    varies = yy > 1e-10 * len(y) * mean_y**2
+    return mean_y - xy / xx * mean_x, xy / xx, xy / np.sqrt(xx * yy) if varies else np.nan

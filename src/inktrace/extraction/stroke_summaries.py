@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import numpy as np
-from numba import njit
 
+from inktrace.compute.kernels import inner, kernel
 from inktrace.extraction import strokes as s
 from inktrace.extraction import summaries
 from inktrace.extraction.definitions import BRIEF
@@ -68,14 +68,16 @@ DEFINITIONS = (
 
 
 def compute(recording: Recording, motion: Motion) -> Floats:
-    series, totals = _gather(s.strokes_of(motion, "velocity", recording.lifts_timed))
+    strokes = s.strokes_of(motion, "velocity", recording.lifts_timed)
+    series = np.full((len(_PAPER) + len(_AIR) + 2 * len(_TURNS), len(strokes)), np.nan)
+    totals = np.empty(6 + len(_TREND_COLUMNS))
+    _gather(strokes, series, totals)
     return np.concatenate((summaries.brief(series), totals))
 
 
-@njit(cache=True, error_model="numpy")
-def _gather(strokes: Floats) -> tuple[Floats, Floats]:
+@kernel("const f8[:,:], f8[:,:], f8[:]")
+def _gather(strokes: Floats, series: Floats, totals: Floats) -> None:
     turns_at = len(_PAPER) + len(_AIR)
-    series = np.full((turns_at + 2 * len(_TURNS), len(strokes)), np.nan)
     count = time = secondary = length = sine = cosine = 0.0
     for i, stroke in enumerate(strokes):
         if not stroke[s.ON_PAPER]:
@@ -95,16 +97,14 @@ def _gather(strokes: Floats) -> tuple[Floats, Floats]:
             if i > 2 and strokes[i - 2, s.ON_PAPER] and strokes[i - 3, s.ON_PAPER]:
                 series[row, i] = stroke[s.START_TIME] - strokes[i - 2, s.START_TIME]
                 series[row + 1, i] = abs(stroke[s.START_X] - strokes[i - 2, s.START_X])
-    totals = np.empty(6 + len(_TREND_COLUMNS))
     totals[0], totals[1], totals[2], totals[3] = count, len(strokes) - count, count / time, secondary / count
     totals[4] = np.arctan2(sine, -cosine) / 2 if length else np.nan
     totals[5] = np.sqrt(sine**2 + cosine**2) / length
     for offset, column in enumerate(_TREND_COLUMNS):
         totals[6 + offset] = _trend(strokes, column, count)
-    return series, totals
 
 
-@njit(cache=True, error_model="numpy")
+@inner
 def _trend(strokes: Floats, column: int, count: float) -> float:
     rank, total, moment = 0, 0.0, 0.0
     for stroke in strokes:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from functools import lru_cache
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from inktrace.compute.kernels import inner, kernel
 from inktrace.extraction.definitions import Definition as D
 from inktrace.kinematics import Motion, motion_of, stroke_bounds
 from inktrace.kinematics.motion import AX, AY, JX, JY, PRESSURE, SPEED, VX, VY, T, X, Y
@@ -70,25 +70,25 @@ def stroke_values(recording: Recording, segmentation: str = "velocity") -> Float
 
 @lru_cache(maxsize=1)
 def strokes_of(motion: Motion, segmentation: str, lifts_timed: bool) -> Floats:
-    values = _strokes(motion.signals, motion.links, stroke_bounds(motion, segmentation))
+    bounds = stroke_bounds(motion, segmentation)
+    values = np.full((len(bounds) - 1, len(NAMES)), np.nan)
+    _strokes(motion.signals, motion.links, bounds, np.empty((2, 2 * _LOOP_POINTS + 1)), values)
     if not lifts_timed:
         values[values[:, ON_PAPER] == 0, DURATION] = np.nan
     values.flags.writeable = False
     return values
 
 
-@njit(cache=True)
+@inner
 def _at(signals: Floats, row: int, position: float) -> float:
     low = int(position)
     high = min(low + 1, signals.shape[1] - 1)
     return signals[row, low] + (position - low) * (signals[row, high] - signals[row, low])
 
 
-@njit(cache=True, error_model="numpy")
-def _strokes(signals: Floats, links: NDArray[np.int8], bounds: Floats) -> Floats:
-    count = len(bounds) - 1
-    out = np.full((count, len(NAMES)), np.nan)
-    loop_x, loop_y = np.empty(2 * _LOOP_POINTS + 1), np.empty(2 * _LOOP_POINTS + 1)
+@kernel("f8[:,:], i1[:], f8[:], f8[:,:], f8[:,:]")
+def _strokes(signals: Floats, links: NDArray[np.int8], bounds: Floats, loop: Floats, out: Floats) -> None:
+    count, loop_x, loop_y = len(out), loop[0], loop[1]
     for stroke in range(count):
         row, start, end = out[stroke], bounds[stroke], bounds[stroke + 1]
         row[SEGMENT], row[COUNT] = stroke + 1, count
@@ -108,10 +108,9 @@ def _strokes(signals: Floats, links: NDArray[np.int8], bounds: Floats) -> Floats
                 known += 1
         for stroke in range(count):
             out[stroke, mean] = total / known
-    return out
 
 
-@njit(cache=True, error_model="numpy")
+@inner
 def _shape(signals: Floats, start: float, end: float, row: Floats) -> None:
     x0, y0 = _at(signals, X, start), _at(signals, Y, start)
     chord_x, chord_y = _at(signals, X, end) - x0, _at(signals, Y, end) - y0
@@ -136,7 +135,7 @@ def _shape(signals: Floats, start: float, end: float, row: Floats) -> None:
         row[INITIAL_SLANT] = np.arctan2(chord_x * y - chord_y * x, chord_x * x + chord_y * y)
 
 
-@njit(cache=True, error_model="numpy")
+@inner
 def _movement(signals: Floats, links: NDArray[np.int8], start: float, end: float, row: Floats) -> bool:
     """Integrals over the links between samples of one run, so that none bridges a gap."""
     first, stop = int(start), int(np.ceil(end))
@@ -170,7 +169,7 @@ def _movement(signals: Floats, links: NDArray[np.int8], start: float, end: float
     return True
 
 
-@njit(cache=True, error_model="numpy")
+@inner
 def _submovements(signals: Floats, links: NDArray[np.int8], start: float, end: float, row: Floats) -> None:
     first, stop = int(np.ceil(start)), int(end) + 1
     t, y, speed = signals[T, first:stop], signals[Y, first:stop], signals[SPEED, first:stop]
@@ -180,11 +179,11 @@ def _submovements(signals: Floats, links: NDArray[np.int8], start: float, end: f
         signals[AX, first:stop],
         signals[AY, first:stop],
     )
-    peak, peak_ay = 0, max(abs(_at(signals, AY, start)), abs(_at(signals, AY, end)))
+    peak, peak_vy, peak_ay = 0, abs(vy[0]), max(abs(_at(signals, AY, start)), abs(_at(signals, AY, end)))
     for i in range(len(t)):
-        peak = i if abs(vy[i]) > abs(vy[peak]) else peak
-        peak_ay = max(peak_ay, abs(ay[i]))
-    row[PEAK_VY], row[PEAK_AY] = abs(vy[peak]), peak_ay
+        peak = i if abs(vy[i]) > peak_vy else peak
+        peak_vy, peak_ay = max(peak_vy, abs(vy[i])), max(peak_ay, abs(ay[i]))
+    row[PEAK_VY], row[PEAK_AY] = peak_vy, peak_ay
     peak_time = t[peak]
     if 0 < peak < len(t) - 1 and links[first + peak - 1] >= 0 and links[first + peak] >= 0:
         bend = vy[peak - 1] - 2 * vy[peak] + vy[peak + 1]
@@ -217,14 +216,18 @@ def _submovements(signals: Floats, links: NDArray[np.int8], start: float, end: f
     row[PEAKS] = peaks
 
 
-@njit(cache=True, error_model="numpy")
+@inner
 def _loop_area(signals: Floats, start: float, turn: float, end: float, x: Floats, y: Floats) -> float:
     """The area between the turning point and the nearest place where the two strokes cross."""
-    n = _LOOP_POINTS
+    n, left, right = _LOOP_POINTS, np.inf, -np.inf
     for k in range(2 * n + 1):
         position = start + (turn - start) * k / n if k < n else turn + (end - turn) * (k - n) / n
         x[k], y[k] = _at(signals, X, position), _at(signals, Y, position)
+        if k <= n:
+            left, right = min(left, x[k] - _STILL), max(right, x[k] + _STILL)
     for j in range(n, 2 * n):
+        if (min(x[j], x[j + 1]) > right) | (max(x[j], x[j + 1]) < left):
+            continue
         ex, ey = x[j + 1] - x[j], y[j + 1] - y[j]
         last = min(n - 1, j - 2)
         side = (x[j] - x[last + 1]) * ey - (y[j] - y[last + 1]) * ex
@@ -244,7 +247,7 @@ def _loop_area(signals: Floats, start: float, turn: float, end: float, x: Floats
     return 0.0
 
 
-@njit(cache=True)
+@inner
 def _fan_area(signals: Floats, x0: float, y0: float, start: float, end: float) -> float:
     x, y = signals[X], signals[Y]
     twice = 0.0

@@ -3,52 +3,42 @@
 from __future__ import annotations
 
 import numpy as np
-from numba import njit
 
+from inktrace.compute.kernels import kernel
 from inktrace.extraction.definitions import BRIEF, FULL
 from inktrace.recording import Floats
 
 _BRIEF_COLUMNS = [FULL.index(statistic) for statistic in BRIEF]
+_SHARES = (0.25, 0.75, 0.5, 0.05, 0.95)
 
 
 def full(series: np.ndarray) -> Floats:
     """The six statistics of each row in turn, leaving out NaN. Sorts `series` in place."""
     series.sort(axis=1)
-    return _of_sorted(series).ravel()
+    out = np.empty((len(series), len(FULL)))
+    _of_sorted(series, out)
+    return out.ravel()
 
 
 def brief(series: np.ndarray) -> Floats:
     return full(series).reshape(-1, len(FULL))[:, _BRIEF_COLUMNS].ravel()
 
 
-@njit(cache=True, fastmath={"reassoc"})
-def _of_sorted(series: np.ndarray) -> Floats:
-    out = np.full((len(series), len(FULL)), np.nan)
+@kernel("f4[:,:], f8[:,:]", fastmath={"reassoc"})
+def _of_sorted(series: np.ndarray, out: Floats) -> None:
     for row in range(len(series)):
-        values = series[row]
-        count = len(values)
-        if count == 0 or np.isnan(values[0]):
-            continue
-        while np.isnan(values[count - 1]):
+        values, found, count = series[row], out[row], series.shape[1]
+        while count and values[count - 1] != values[count - 1]:
             count -= 1
-        median = _quantile(values, count, 0.5)
-        total = squares = 0.0
+        for k, share in enumerate(_SHARES):
+            position = share * (count - 1)
+            low = int(position)
+            high = min(low + 1, count - 1)
+            found[k + 1] = values[low] + (position - low) * (values[high] - values[low]) if count else np.nan
+        median, total, squares = found[3], 0.0, 0.0
         for i in range(count):
             total += values[i] - median
             squares += (values[i] - median) ** 2
-        out[row, 0] = median + total / count
-        out[row, 1] = np.sqrt(max(squares / count - (total / count) ** 2, 0.0))
-        out[row, 2] = median
-        out[row, 3] = _quantile(values, count, 0.75) - _quantile(values, count, 0.25)
-        out[row, 4] = _quantile(values, count, 0.05)
-        out[row, 5] = _quantile(values, count, 0.95)
-    return out
-
-
-@njit(inline="always")
-def _quantile(values: np.ndarray, count: int, share: float) -> float:
-    position = share * (count - 1)
-    low = int(position)
-    return np.float64(values[low]) + (position - low) * np.float64(
-        values[min(low + 1, count - 1)] - values[low]
-    )
+        mean, spread = total / count, found[2] - found[1]
+        found[0], found[1] = median + mean, np.sqrt(max(squares / count - mean**2, 0.0)) if count else np.nan
+        found[2], found[3] = median, spread

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import numpy as np
-from numba import njit
 
+from inktrace.compute.kernels import inner, kernel
 from inktrace.extraction import summaries
 from inktrace.extraction.definitions import BRIEF
 from inktrace.extraction.definitions import Definition as D
@@ -15,6 +15,7 @@ from inktrace.recording import Flags, Floats, Ints, Recording
 PAUSE_S = 0.05
 PAUSE_SPEED_SHARE = 0.1
 LONG_LIFT_S = 2.0
+_NO_BOXES = np.array([[1e300, -1e300, 1e300, -1e300]] * 2)
 
 _TOTALS = (
     D("duration", "s", "Time from the first sample to the last"),
@@ -64,14 +65,18 @@ _UNTIMED = [
 
 
 def compute(recording: Recording, motion: Motion) -> Floats:
-    totals, pieces, pauses = _timing(motion.signals, motion.run_starts, motion.run_on_paper)
-    values = np.concatenate((totals, summaries.brief(pieces), summaries.brief(pauses)))
+    totals, pieces = np.empty(len(_TOTALS)), np.full((9, len(motion.run_on_paper)), np.nan)
+    pauses = np.empty(motion.signals.shape[1] // 2 + 1)
+    count = _timing(
+        motion.signals, motion.run_starts, motion.run_on_paper, _NO_BOXES.copy(), pieces, pauses, totals
+    )
+    values = np.concatenate((totals, summaries.brief(pieces), summaries.brief(pauses[None, :count])))
     if not recording.lifts_timed:
         values[_UNTIMED] = np.nan
     return values
 
 
-@njit(cache=True)
+@inner
 def _extent(signals: Floats, start: int, stop: int, box: Floats) -> tuple[float, float, float]:
     """A run's length, width and height. Widens `box` (left, right, bottom, top) to hold it."""
     x, y, speed = signals[X, start:stop], signals[Y, start:stop], signals[SPEED, start:stop]
@@ -89,27 +94,34 @@ def _extent(signals: Floats, start: int, stop: int, box: Floats) -> tuple[float,
     return (total - (speed[0] + speed[-1]) / 2) * step, right - left, top - bottom
 
 
-@njit(cache=True, error_model="numpy")
-def _timing(signals: Floats, run_starts: Ints, on_paper: Flags) -> tuple[Floats, Floats, Floats]:
-    t = signals[T]
-    pieces = np.full((9, len(on_paper)), np.nan)
-    ink, air = np.array([1e300, -1e300, 1e300, -1e300]), np.array([1e300, -1e300, 1e300, -1e300])
+@kernel("f8[:,:], i8[:], b1[:], f8[:,:], f8[:,:], f8[:], f8[:]")
+def _timing(
+    signals: Floats,
+    run_starts: Ints,
+    on_paper: Flags,
+    boxes: Floats,
+    pieces: Floats,
+    pauses: Floats,
+    totals: Floats,
+) -> int:
+    """Fill `pieces`, `totals` and the start of `pauses`, and return the number of pauses."""
+    t, ink, air = signals[T], boxes[0], boxes[1]
     lines = long_lifts = 0
     first_down = last_up = -1
     paper_time = paper_length = air_length = 0.0
     hover, longest, hovered = np.nan, np.nan, False
     for run in range(len(on_paper)):
         start, stop = run_starts[run], run_starts[run + 1]
-        if not on_paper[run]:
-            if stop - start >= MIN_RUN_SAMPLES:
-                length = _extent(signals, start, stop, air)[0]
-                air_length, hover, hovered = (
-                    air_length + length,
-                    length if np.isnan(hover) else hover + length,
-                    True,
-                )
+        if not on_paper[run] and stop - start < MIN_RUN_SAMPLES:
             continue
-        length, width, height = _extent(signals, start, stop, ink)
+        length, width, height = _extent(signals, start, stop, ink if on_paper[run] else air)
+        if not on_paper[run]:
+            air_length, hover, hovered = (
+                air_length + length,
+                length if np.isnan(hover) else hover + length,
+                True,
+            )
+            continue
         pieces[0, lines], pieces[1, lines], pieces[2, lines], pieces[3, lines] = (
             t[stop - 1] - t[start],
             length,
@@ -127,37 +139,40 @@ def _timing(signals: Floats, run_starts: Ints, on_paper: Flags) -> tuple[Floats,
             first_down = start
         paper_time, paper_length = paper_time + pieces[0, lines], paper_length + length
         lines, last_up, hover = lines + 1, stop - 1, np.nan
-    pauses = _pauses(signals, run_starts, on_paper, PAUSE_SPEED_SHARE * paper_length / paper_time)
-    inked, aired, duration = 1.0 if lines else np.nan, 1.0 if hovered else np.nan, t[-1]
-    totals = np.array(
-        [
-            duration,
-            (t[last_up] - t[first_down]) * inked,
-            paper_time,
-            duration - paper_time,
-            1 - paper_time / duration,
-            lines,
-            lines / duration if duration else np.nan,
-            long_lifts,
-            longest,
-            paper_length * inked,
-            air_length * aired,
-            (ink[1] - ink[0]) * inked,
-            (ink[3] - ink[2]) * inked,
-            (air[1] - air[0]) * aired,
-            (air[3] - air[2]) * aired,
-            pauses.size * inked,
-            pauses.size / paper_time,
-            pauses.sum() / paper_time,
-        ]
+    stops, stopped = _pauses(
+        signals, run_starts, on_paper, PAUSE_SPEED_SHARE * paper_length / paper_time, pauses
     )
-    return totals, pieces, pauses
+    inked, aired, duration = 1.0 if lines else np.nan, 1.0 if hovered else np.nan, t[-1]
+    found = (
+        duration,
+        (t[last_up] - t[first_down]) * inked,
+        paper_time,
+        duration - paper_time,
+        1 - paper_time / duration,
+        float(lines),
+        lines / duration if duration else np.nan,
+        float(long_lifts),
+        longest,
+        paper_length * inked,
+        air_length * aired,
+        (ink[1] - ink[0]) * inked,
+        (ink[3] - ink[2]) * inked,
+        (air[1] - air[0]) * aired,
+        (air[3] - air[2]) * aired,
+        stops * inked,
+        stops / paper_time,
+        stopped / paper_time,
+    )
+    for k, value in enumerate(found):
+        totals[k] = value
+    return stops
 
 
-@njit(cache=True)
-def _pauses(signals: Floats, run_starts: Ints, on_paper: Flags, slow: float) -> Floats:
-    t, speed = signals[T], signals[SPEED]
-    found, count = np.empty((1, len(t) // 2 + 1)), 0
+@inner
+def _pauses(
+    signals: Floats, run_starts: Ints, on_paper: Flags, slow: float, found: Floats
+) -> tuple[int, float]:
+    t, speed, count, total = signals[T], signals[SPEED], 0, 0.0
     for run in range(len(on_paper)):
         if not on_paper[run]:
             continue
@@ -165,7 +180,7 @@ def _pauses(signals: Floats, run_starts: Ints, on_paper: Flags, slow: float) -> 
         for i in range(run_starts[run], run_starts[run + 1] + 1):
             if i == run_starts[run + 1] or speed[i] > slow:
                 if i > since and t[i - 1] - t[since] >= PAUSE_S:
-                    found[0, count] = t[i - 1] - t[since]
-                    count += 1
+                    found[count] = t[i - 1] - t[since]
+                    count, total = count + 1, total + found[count]
                 since = i + 1
-    return found[:, :count].copy()
+    return count, total

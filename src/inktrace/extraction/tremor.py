@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import numpy as np
-from numba import njit
 
+from inktrace.compute.kernels import kernel
 from inktrace.extraction.definitions import Definition as D
 from inktrace.kinematics import Motion
 from inktrace.kinematics.motion import PRESSURE, RAW_X, RAW_Y, T
@@ -52,22 +52,31 @@ _EACH = len(DEFINITIONS) // 3
 
 def compute(recording: Recording, motion: Motion) -> Floats:
     """Welch's method within runs of at least 0.4 s, with windows of 1.28 s that overlap by half."""
-    windows, kinds, weights = _windows(motion.signals, motion.run_starts, motion.run_on_paper)
-    return _describe(np.fft.rfft(windows), kinds, weights)
+    size = motion.signals.shape[1]
+    capacity = 3 * (2 * size // WINDOW + size // _SHORTEST + 1)
+    windows, kinds, weights = np.empty((capacity + 1, WINDOW)), np.empty(capacity, np.int64), np.zeros(3)
+    count = _windows(motion.signals, motion.run_starts, motion.run_on_paper, windows, kinds, weights)
+    out = np.full((3, _EACH), np.nan)
+    _describe(np.fft.rfft(windows[:count]).view(float), kinds, weights, np.zeros((3, _BINS)), out)
+    return out.ravel()
 
 
-@njit(cache=True, fastmath={"reassoc", "contract"})
-def _windows(signals: Floats, run_starts: Ints, on_paper: Flags) -> tuple[Floats, Ints, Floats]:
-    capacity = 3 * (2 * signals.shape[1] // WINDOW + signals.shape[1] // _SHORTEST + 1)
-    windows, kinds, weights = np.empty((capacity, WINDOW)), np.empty(capacity, np.int64), np.zeros(3)
-    taper, count = np.empty(WINDOW), 0
+@kernel("f8[:,:], i8[:], b1[:], f8[:,:], i8[:], f8[:]", fastmath={"reassoc", "contract"})
+def _windows(
+    signals: Floats, run_starts: Ints, on_paper: Flags, windows: Floats, kinds: Ints, weights: Floats
+) -> int:
+    """Fill the first rows of `windows`, and return their number. The last row is for the taper."""
+    taper, count = windows[-1], 0
     for run in range(len(on_paper)):
         start, length = run_starts[run], run_starts[run + 1] - run_starts[run] - 1
         if length < _SHORTEST:
             continue
         width, rate = min(length, WINDOW), 1 / (signals[T, start + 1] - signals[T, start])
+        weight = energy = 0.0
         for i in range(width):
-            taper[i] = _HANN[(2 * i + 1) * WINDOW // (2 * width)]
+            taper[i] = _HANN[np.uint32((2 * i + 1) * WINDOW / (2 * width))]
+        for i in range(width):
+            weight, energy = weight + taper[i], energy + taper[i] ** 2
         hops = (2 * (length - width) + WINDOW - 1) // WINDOW
         for hop in range(hops + 1):
             first = start + (length - width) * hop // max(hops, 1)
@@ -75,34 +84,32 @@ def _windows(signals: Floats, run_starts: Ints, on_paper: Flags) -> tuple[Floats
                 if row == PRESSURE and not (on_paper[run] and signals[row, 0] == signals[row, 0]):
                     continue
                 window, source = windows[count], signals[row, first:]
-                total = weight = energy = 0.0
+                total = 0.0
                 for i in range(width):
                     window[i] = source[i] if row == PRESSURE else (source[i + 1] - source[i]) * rate
-                    total, weight, energy = (
-                        total + window[i] * taper[i],
-                        weight + taper[i],
-                        energy + taper[i] ** 2,
-                    )
+                    total += window[i] * taper[i]
                 for i in range(WINDOW):
                     window[i] = (window[i] - total / weight) * taper[i] if i < width else 0.0
                 kinds[count] = 1 if row == PRESSURE else 0 if on_paper[run] else 2
                 weights[kinds[count]] += energy if row != RAW_Y else 0.0
                 count += 1
-    return windows[:count], kinds, weights
+    return count
 
 
-@njit(cache=True, error_model="numpy")
-def _describe(spectra: np.ndarray, kinds: Ints, weights: Floats) -> Floats:
-    power, out = np.zeros((3, _BINS)), np.full((3, _EACH), np.nan)
+@kernel("f8[:,:], i8[:], f8[:], f8[:,:], f8[:,:]")
+def _describe(spectra: Floats, kinds: Ints, weights: Floats, power: Floats, out: Floats) -> None:
+    """`spectra` has real and imaginary parts in turn."""
     for window in range(len(spectra)):
         for k in range(_BINS):
-            power[kinds[window], k] += spectra[window, k].real ** 2 + spectra[window, k].imag ** 2
+            power[kinds[window], k] += spectra[window, 2 * k] ** 2 + spectra[window, 2 * k + 1] ** 2
     for kind in range(3):
-        density, row = power[kind], out[kind]
-        total = density[1:-1].sum()
+        density, row, total = power[kind], out[kind], 0.0
+        for k in range(1, _BINS - 1):
+            total += density[k]
         if not total > 1e-12 * weights[kind]:
             continue
-        row[: len(_BANDS_HZ) + 2] = 0.0
+        for k in range(len(_BANDS_HZ) + 2):
+            row[k] = 0.0
         peak, tremor, tremor_bins = int(_TREMOR_HZ[0] / _BIN_HZ) + 1, 0.0, 0
         for k in range(1, _BINS - 1):
             share, hz = density[k] / total, k * _BIN_HZ
@@ -124,4 +131,3 @@ def _describe(spectra: np.ndarray, kinds: Ints, weights: Floats) -> Floats:
         offset = 0.5 * (below - above) / (below - 2 * at + above) if at > max(below, above) else 0.0
         row[7], row[8] = (peak + offset) * _BIN_HZ, np.sqrt(2 * tremor / (WINDOW * weights[kind]))
         row[9] = density[peak] * tremor_bins / tremor
-    return out.ravel()

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from inktrace.compute.kernels import inner, kernel
 from inktrace.kinematics.clock import clock_of
 from inktrace.recording import Flags, Floats, Recording
 
@@ -34,40 +34,58 @@ class Outline(NamedTuple):
 def outline_of(recording: Recording) -> Outline:
     """The outline of a recording's ink. In-air movement and pressure play no part."""
     clock = clock_of(recording)
-    steps, wide, high, ink_s = _walk(recording.x, recording.y, recording.pen_down, clock.t, clock.gap_s)
-    if len(steps) < 3:
+    steps = np.empty((_MOST_STEPS, 2))
+    count, wide, high, ink_s = _walk(
+        recording.x, recording.y, recording.pen_down, clock.t, clock.gap_s, steps
+    )
+    if count < 3:
         return Outline(None, np.nan, np.nan, np.nan, ink_s)
     size = np.hypot(wide, high) if recording.length_unit == "mm" else np.nan
-    return Outline(standardised(steps), STEP * len(steps), wide / high, size, ink_s)
+    return Outline(standardised(steps[:count]), STEP * count, wide / high, size, ink_s)
 
 
-@njit(cache=True)
 def standardised(points: Floats) -> Floats:
     """Evenly spaced points as `POINTS` of them, centred, and with each axis scaled by its spread."""
-    count = len(points)
-    path, at = np.empty((POINTS, 2)), np.linspace(0, count - 1, POINTS)
-    for k in range(POINTS):
-        i = min(int(at[k]), count - 2)
-        for axis in range(2):
-            path[k, axis] = points[i, axis] + (at[k] - i) * (points[i + 1, axis] - points[i, axis])
-    spreads = _spreads(path[:, 0].var(), path[:, 1].var())
-    for axis in range(2):
-        path[:, axis] = (path[:, axis] - path[:, axis].mean()) / max(spreads[axis], 1e-12)
+    path = np.empty((POINTS, 2))
+    _standardise(np.ascontiguousarray(points), path)
     return path
 
 
-@njit(cache=True)
+@kernel("f8[:,:], f8[:,:]")
+def _standardise(points: Floats, path: Floats) -> None:
+    mean_x = mean_y = xx = yy = 0.0
+    for k in range(POINTS):
+        at = k * ((len(points) - 1) / (POINTS - 1))
+        i = min(int(at), len(points) - 2)
+        for axis in range(2):
+            path[k, axis] = points[i, axis] + (at - i) * (points[i + 1, axis] - points[i, axis])
+        mean_x, mean_y = mean_x + path[k, 0] / POINTS, mean_y + path[k, 1] / POINTS
+    for k in range(POINTS):
+        xx, yy = xx + (path[k, 0] - mean_x) ** 2, yy + (path[k, 1] - mean_y) ** 2
+    wide, high = _spreads(xx / POINTS, yy / POINTS)
+    for k in range(POINTS):
+        path[k, 0], path[k, 1] = (
+            (path[k, 0] - mean_x) / max(wide, 1e-12),
+            (path[k, 1] - mean_y) / max(high, 1e-12),
+        )
+
+
+@inner
 def _spreads(x_variance: float, y_variance: float) -> tuple[float, float]:
     """The wobble of a straight line is not blown up to the size of the line."""
     least = FLATTEST**2 * (max(x_variance, 0.0) + max(y_variance, 0.0))
     return np.sqrt(max(x_variance, least)), np.sqrt(max(y_variance, least))
 
 
-@njit(cache=True)
-def _walk(x: Floats, y: Floats, down: Flags, t: Floats, gap_s: float) -> tuple[Floats, float, float, float]:
-    """Step along the ink with dividers, as a coastline is measured. Also its spreads and its time."""
+@kernel("const f8[:], const f8[:], const b1[:], f8[:], f8, f8[:,:]")
+def _walk(
+    x: Floats, y: Floats, down: Flags, t: Floats, gap_s: float, steps: Floats
+) -> tuple[int, float, float, float]:
+    """Step along the ink with dividers, as a coastline is measured. The count, the spreads and the time."""
     total = sx = sy = sxx = syy = ink_s = 0.0
-    first = int(np.argmax(down))
+    first = 0
+    while first < len(x) and not down[first]:
+        first += 1
     for i in range(1, len(x)):
         if down[i] and down[i - 1] and t[i] - t[i - 1] <= gap_s:
             dx, dy = x[i] - x[i - 1], y[i] - y[i - 1]
@@ -75,12 +93,10 @@ def _walk(x: Floats, y: Floats, down: Flags, t: Floats, gap_s: float) -> tuple[F
             total, ink_s = total + weight, ink_s + t[i] - t[i - 1]
             sx, sxx = sx + weight * u, sxx + weight * (u * u + dx * dx / 12)
             sy, syy = sy + weight * v, syy + weight * (v * v + dy * dy / 12)
-    if not total > 0:
-        return np.empty((0, 2)), np.nan, np.nan, ink_s
     wide, high = _spreads(sxx / total - (sx / total) ** 2, syy / total - (sy / total) ** 2)
-    if not (wide > 0 and high > 0):
-        return np.empty((0, 2)), np.nan, np.nan, ink_s
-    steps, count, at_u, at_v = np.empty((_MOST_STEPS, 2)), 0, 0.0, 0.0
+    if not (total > 0 and wide > 0 and high > 0):
+        return 0, np.nan, np.nan, ink_s
+    count, at_u, at_v = 0, 0.0, 0.0
     placed = pending = False
     for i in range(first, len(x)):
         if not down[i]:
@@ -99,4 +115,4 @@ def _walk(x: Floats, y: Floats, down: Flags, t: Floats, gap_s: float) -> tuple[F
             at_u, at_v = at_u + share * (u - at_u), at_v + share * (v - at_v)
             steps[count, 0], steps[count, 1], count = at_u, at_v, count + 1
             squared = (u - at_u) ** 2 + (v - at_v) ** 2
-    return steps[:count], wide, high, ink_s
+    return count, wide, high, ink_s

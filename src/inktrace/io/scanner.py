@@ -10,8 +10,9 @@ far less than twofold from it. docs/performance.md has the measurements.
 # ruff: noqa: SIM109 - Numba compiles `in` to a loop, and these comparisons are the hot path.
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from inktrace.compute.kernels import inner, kernel
 
 NOT_A_NUMBER = np.inf
 FIRST_POINT, FIRST_COMMA, COMMA_SETTLED, FIRST_WIDE = range(4)
@@ -34,7 +35,7 @@ _ERROR_CODES = np.array([int.from_bytes(start) for start in (b"N/", b"NA", b"NU"
 _TAB, _LF, _CR, _SPACE, _BANG, _QUOTE, _HASH, _PLUS, _COMMA, _MINUS, _POINT, _ZERO, _E = b'\t\n\r !"#+,-.0e'
 
 
-@njit(cache=True)
+@kernel("const u1[:]")
 def count_lines(data: NDArray[np.uint8]) -> int:
     lines = 2
     for at in range(len(data) - 1):
@@ -42,7 +43,7 @@ def count_lines(data: NDArray[np.uint8]) -> int:
     return lines
 
 
-@njit(cache=True)
+@inner
 def _cell(data: NDArray[np.uint8], start: int, stop: int, line: int, marks: NDArray[np.int64]) -> float:
     """Any cell that is not a plain number: padded, quoted, with a comma or an exponent, or a word."""
     while start < stop and (data[start] <= _SPACE or data[start] == _QUOTE):
@@ -94,13 +95,17 @@ def _cell(data: NDArray[np.uint8], start: int, stop: int, line: int, marks: NDAr
     return -value if data[start] == _MINUS else value
 
 
-@njit(cache=True)
+@inner
 def _is_spreadsheet_error(data: NDArray[np.uint8], at: int) -> bool:
     """Whether a # starts #N/A, #DIV/0! or the like, which is a damaged row and no comment."""
-    return at + 2 < len(data) and (data[at + 1] * 256 + data[at + 2] == _ERROR_CODES).any()
+    found = False
+    if at + 2 < len(data):
+        for code in _ERROR_CODES:
+            found |= code == data[at + 1] * 256 + data[at + 2]
+    return found
 
 
-@njit(cache=True)
+@kernel("const u1[:], i8, i8, f8[:,:], i8[:], i8[:]")
 def scan(
     data: NDArray[np.uint8],
     line: int,

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from numba import njit
 
+from inktrace.compute.kernels import inner, kernel
 from inktrace.errors import InktraceError
 from inktrace.recording import GAP_S, GAP_TICKS, Floats, QualityNote, Recording
 
@@ -39,9 +39,11 @@ def clock_of(recording: Recording) -> Clock:
         return Clock(np.zeros(1), np.nan, GAP_S, ())
     tick = forward[len(forward) // 2]
     gap_s = max(GAP_S, GAP_TICKS * tick) + 1e-7
-    t, interval, backward, repeated, uneven, gaps = _repair(
-        steps, recording.x, recording.y, gap_s, forward[3 * len(forward) // 4]
+    t, even = np.empty(len(stamps)), np.empty(len(stamps))
+    interval, backward, repeated, uneven, gaps, misdated = _repair(
+        steps, recording.x, recording.y, gap_s, forward[3 * len(forward) // 4], t, even
     )
+    t = even if misdated else t
     if t[-1] > MAX_DURATION_S:
         sample = int(np.argmax(np.diff(t))) + 2
         raise InktraceError(
@@ -58,10 +60,11 @@ def clock_of(recording: Recording) -> Clock:
     return Clock(t, interval, gap_s, tuple(note for note in notes if note.count))
 
 
-@njit(cache=True)
+@kernel("f8[:], const f8[:], const f8[:], f8, f8, f8[:], f8[:]")
 def _repair(
-    steps: Floats, x: Floats, y: Floats, gap_s: float, long_tick: float
-) -> tuple[Floats, float, int, int, int, int]:
+    steps: Floats, x: Floats, y: Floats, gap_s: float, long_tick: float, t: Floats, even: Floats
+) -> tuple[float, int, int, int, int, bool]:
+    """Fill `t` with the times as stamped and `even` with them smoothed, and say last if those are better."""
     total, count = 0.0, 0
     for step in steps:
         if 0 <= step <= 1.6 * long_tick:
@@ -69,21 +72,21 @@ def _repair(
             count += 1
     interval = total / count
     backward = _undo_backward_steps(steps, interval)
-    t = np.zeros(len(x))
+    t[0] = now = 0.0
     repeated = uneven = gaps = 0
-    for i, step in enumerate(steps):
-        t[i + 1] = t[i] + step
+    for i in range(len(steps)):
+        step = steps[i]
+        t[i + 1] = now = now + step
         repeated += step == 0
         gaps += step > gap_s
         uneven += 0 < step <= gap_s and abs(step - interval) > 0.3 * interval
-    even = _evened(t, interval, min(gap_s, max(1.6 * interval, 1.3 * long_tick)))
+    _even_out(t, interval, min(gap_s, max(1.6 * interval, 1.3 * long_tick)), even)
     # A coarse clock misdates evenly spaced samples, while a browser dates uneven ones rightly.
-    if repeated or _roughness(even, x, y) < 0.99 * _roughness(t, x, y):
-        t = even
-    return t, interval, backward, repeated, 0 if repeated else uneven, gaps
+    misdated = repeated > 0 or _roughness(even, x, y) < 0.99 * _roughness(t, x, y)
+    return interval, backward, repeated, 0 if repeated else uneven, gaps, misdated
 
 
-@njit(cache=True)
+@inner
 def _undo_backward_steps(steps: Floats, interval: float) -> int:
     """Make each a usual step, and take the time back from any jump beside it that a stray stamp made."""
     count = 0
@@ -101,18 +104,20 @@ def _undo_backward_steps(steps: Floats, interval: float) -> int:
     return count
 
 
-@njit(cache=True)
-def _evened(t: Floats, interval: float, longest_jitter: float) -> Floats:
+@inner
+def _even_out(t: Floats, interval: float, longest_jitter: float, even: Floats) -> None:
     """Times from a running straight line through the stamps, between steps too long to be jitter."""
-    even = t.copy()
     start = 0
     for stop in range(1, len(t) + 1):
+        even[stop - 1] = t[stop - 1]
         if stop < len(t) and t[stop] - t[stop - 1] <= longest_jitter:
             continue
         half = min(_HALF_WINDOW, (stop - start - 1) // 2)
         width = 2 * half + 1
         if half > 0:
-            total = t[start : start + width].sum()
+            total = 0.0
+            for i in range(start, start + width):
+                total += t[i]
             even[start + half] = total / width
             for i in range(start + half + 1, stop - half):
                 total += t[i + half] - t[i - half - 1]
@@ -126,13 +131,12 @@ def _evened(t: Floats, interval: float, longest_jitter: float) -> Floats:
                     even[centre + outward * k] = even[centre] + outward * k * slope
         start = stop
     origin = even[0]
-    even[0] = 0.0
+    even[0] = before = 0.0
     for i in range(1, len(t)):
-        even[i] = max(even[i] - origin, even[i - 1] + 0.1 * interval)
-    return even
+        even[i] = before = max(even[i] - origin, before + 0.1 * interval)
 
 
-@njit(cache=True, error_model="numpy")
+@inner
 def _roughness(t: Floats, x: Floats, y: Floats) -> float:
     total = 0.0
     for i in range(0, len(t) - 2, 1 + len(t) // _JUDGED_SAMPLES):

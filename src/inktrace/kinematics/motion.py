@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from inktrace.compute.kernels import kernel
 from inktrace.kinematics.clock import clock_of
-from inktrace.kinematics.smoothing import FILTER, RATE_HZ, differentiate
+from inktrace.kinematics.smoothing import RATE_HZ, differentiate
 from inktrace.recording import Flags, Floats, Ints, QualityNote, Recording
 
 T, RAW_X, RAW_Y, PRESSURE, AZIMUTH, ALTITUDE, X, VX, AX, JX, Y, VY, AY, JY, SPEED = range(15)
@@ -48,12 +48,16 @@ class Motion:
 def motion_of(recording: Recording) -> Motion:
     """The last one is remembered, since features, strokes and the audit all ask for it in turn."""
     clock = clock_of(recording)
-    sample_starts, run_starts, on_paper, brief, lifts, still = _runs(
-        clock.t, recording.x, recording.y, recording.pen_down, clock.gap_s
+    starts, on_paper = np.empty((2, len(recording) + 1), np.int64), np.empty(len(recording), bool)
+    runs, brief, lifts, still, corner_x, corner_y = _runs(
+        clock.t, recording.x, recording.y, recording.pen_down, clock.gap_s, starts, on_paper
     )
-    signals = np.empty((SPEED + 1, run_starts[-1]))
-    left, share = _grid(clock.t, sample_starts, run_starts, signals[T])
-    corner_x, corner_y = _corner(recording.x, recording.y, recording.pen_down)
+    if corner_x == np.inf:
+        corner_x, corner_y = recording.x.min(), recording.y.min()
+    run_starts, on_paper = starts[1, : runs + 1].copy(), on_paper[:runs].copy()
+    size = run_starts[-1]
+    signals, left, share = np.empty((SPEED + 1, size)), np.empty(size, np.uint32), np.empty(size)
+    _grid(clock.t, starts[0], run_starts, signals[T], left, share)
     _interpolate(recording.x, corner_x, left, share, signals[RAW_X])
     _interpolate(recording.y, corner_y, left, share, signals[RAW_Y])
     for row, values in (
@@ -65,8 +69,8 @@ def motion_of(recording: Recording) -> Motion:
             signals[row] = np.nan
         else:
             _interpolate(values if row == PRESSURE else _around_mean(values), 0.0, left, share, signals[row])
-    differentiate(signals[RAW_X], signals[T], run_starts, FILTER, signals[X : JX + 1])
-    differentiate(signals[RAW_Y], signals[T], run_starts, FILTER, signals[Y : JY + 1])
+    differentiate(signals[RAW_X], signals[T], run_starts, signals[X : JX + 1])
+    differentiate(signals[RAW_Y], signals[T], run_starts, signals[Y : JY + 1])
     _magnitude(signals[VX], signals[VY], signals[SPEED])
     notes = (
         QualityNote(
@@ -82,44 +86,37 @@ def motion_of(recording: Recording) -> Motion:
     return Motion(signals, run_starts, on_paper, quality)
 
 
-@njit(cache=True)
+@kernel("f8[:], const f8[:], const f8[:], const b1[:], f8, i8[:,:], b1[:]")
 def _runs(
-    t: Floats, x: Floats, y: Floats, pen_down: Flags, gap_s: float
-) -> tuple[Ints, Ints, Flags, int, int, int]:
-    sample_starts, run_starts = np.zeros(len(t) + 1, np.int64), np.zeros(len(t) + 1, np.int64)
-    on_paper = np.empty(len(t), np.bool_)
-    runs = brief = lifts = still = 0
-    for stop in range(1, len(t) + 1):
-        start = sample_starts[runs]
-        if stop < len(t) and pen_down[stop] == pen_down[start] and t[stop] - t[stop - 1] <= gap_s:
-            still += x[stop] == x[stop - 1] and y[stop] == y[stop - 1]
+    t: Floats, x: Floats, y: Floats, pen_down: Flags, gap_s: float, starts: Ints, on_paper: Flags
+) -> tuple[int, int, int, int, float, float]:
+    """Fill `starts` with each run's first sample and first grid point. The last two are the ink's corner."""
+    starts[0, 0] = starts[1, 0] = start = runs = brief = lifts = still = 0
+    low_x = low_y = np.inf
+    for last in range(len(t)):
+        down, stop = pen_down[last], last + 1
+        if down:
+            low_x, low_y = min(low_x, x[last]), min(low_y, y[last])
+        if stop < len(t) and pen_down[stop] == down and t[stop] - t[last] <= gap_s:
+            still += (x[stop] == x[last]) & (y[stop] == y[last])
             continue
-        steps = int((t[stop - 1] - t[start]) * RATE_HZ + 0.500001)
+        steps = max(int((t[last] - t[start]) * RATE_HZ + 0.500001), MIN_RUN_SAMPLES - 1)
         if stop - start < MIN_RUN_SAMPLES:
-            brief += pen_down[start]
-            lifts += not pen_down[start]
-            steps = stop - start - 1
-        else:
-            steps = max(steps, MIN_RUN_SAMPLES - 1)
-        on_paper[runs] = pen_down[start]
+            brief += down
+            lifts += not down
+            steps = last - start
+        on_paper[runs] = down
         runs += 1
-        sample_starts[runs], run_starts[runs] = stop, run_starts[runs - 1] + steps + 1
-    return (
-        sample_starts[: runs + 1],
-        run_starts[: runs + 1].copy(),
-        on_paper[:runs].copy(),
-        brief,
-        lifts,
-        still,
-    )
+        starts[0, runs] = start = stop
+        starts[1, runs] = starts[1, runs - 1] + steps + 1
+    return runs, brief, lifts, still, low_x, low_y
 
 
-@njit(cache=True, error_model="numpy")
+@kernel("f8[:], i8[:], i8[:], f8[:], u4[:], f8[:]")
 def _grid(
-    t: Floats, sample_starts: Ints, run_starts: Ints, times: Floats
-) -> tuple[NDArray[np.uint32], Floats]:
+    t: Floats, sample_starts: Ints, run_starts: Ints, times: Floats, left: NDArray[np.uint32], share: Floats
+) -> None:
     """Each run gets its own grid, from its first sample exactly to its last."""
-    left, share = np.empty(len(times), np.uint32), np.zeros(len(times))
     for run in range(len(run_starts) - 1):
         sample, last = sample_starts[run], sample_starts[run + 1] - 1
         start, stop = run_starts[run], run_starts[run + 1]
@@ -129,11 +126,10 @@ def _grid(
             while t[sample + 1] < times[i]:
                 sample += 1
             left[i], share[i] = sample, (times[i] - t[sample]) / (t[sample + 1] - t[sample])
-        left[stop - 1], times[stop - 1] = last, t[last]
-    return left, share
+        left[stop - 1], share[stop - 1], times[stop - 1] = last, 0.0, t[last]
 
 
-@njit(cache=True)
+@kernel("const f8[:], f8, u4[:], f8[:], f8[:]")
 def _interpolate(values: Floats, origin: float, left: NDArray[np.uint32], share: Floats, out: Floats) -> None:
     last = np.uint32(len(values) - 1)
     for i in range(len(out)):
@@ -141,31 +137,27 @@ def _interpolate(values: Floats, origin: float, left: NDArray[np.uint32], share:
         out[i] = here - origin + share[i] * (values[min(left[i] + np.uint32(1), last)] - here)
 
 
-@njit(cache=True, fastmath=True)
+@kernel("f8[:], f8[:], f8[:]", fastmath=True)
 def _magnitude(x: Floats, y: Floats, out: Floats) -> None:
     for i in range(len(out)):
         out[i] = np.sqrt(x[i] ** 2 + y[i] ** 2)
 
 
-@njit(cache=True)
-def _corner(x: Floats, y: Floats, pen_down: Flags) -> tuple[float, float]:
-    inked = pen_down.any()
-    low_x = low_y = np.inf
-    for i in range(len(x)):
-        if pen_down[i] or not inked:
-            low_x, low_y = min(low_x, x[i]), min(low_y, y[i])
-    return low_x, low_y
-
-
-@njit(cache=True, fastmath=True)
 def _around_mean(angles: Floats) -> Floats:
     """Angles moved by whole turns to lie around their circular mean, so that 359 and 1 degrees are close."""
+    moved = np.empty(len(angles))
+    _move_to_mean(angles, moved)
+    moved.flags.writeable = False  # As the other channels are, or `_interpolate` would be compiled twice.
+    return moved
+
+
+@kernel("const f8[:], f8[:]", fastmath=True)
+def _move_to_mean(angles: Floats, moved: Floats) -> None:
     sine = cosine = 0.0
     for i in range(0, len(angles), 1 + len(angles) // 128):
         sine += np.sin(angles[i])
         cosine += np.cos(angles[i])
-    mean = np.arctan2(sine, cosine) % (2 * np.pi)
-    moved = np.empty(len(angles))
+    mean = np.arctan2(sine, cosine)
+    mean += 2 * np.pi * (mean < 0)
     for i in range(len(angles)):
         moved[i] = angles[i] - 2 * np.pi * np.floor((angles[i] - mean) / (2 * np.pi) + 0.5)
-    return moved

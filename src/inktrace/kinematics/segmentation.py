@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import numpy as np
-from numba import njit
 
+from inktrace.compute.kernels import inner, kernel
 from inktrace.errors import UsageError
 from inktrace.kinematics.motion import SPEED, VY, Motion, T
 from inktrace.recording import Flags, Floats, Ints
@@ -25,13 +25,18 @@ def stroke_bounds(motion: Motion, segmentation: str = "velocity") -> Floats:
         raise UsageError(
             f"There is no segmentation '{segmentation}'. Choose from: {', '.join(SEGMENTATIONS)}."
         )
-    return _bounds(motion.signals, motion.run_starts, motion.run_on_paper, SEGMENTATIONS.index(segmentation))
+    rule, size = SEGMENTATIONS.index(segmentation), motion.signals.shape[1]
+    bounds, cuts = np.empty(size + 2), np.empty(size)
+    return bounds[
+        : _bounds(motion.signals, motion.run_starts, motion.run_on_paper, rule, cuts, bounds)
+    ].copy()
 
 
-@njit(cache=True)
-def _bounds(signals: Floats, run_starts: Ints, on_paper: Flags, rule: int) -> Floats:
-    t = signals[T]
-    bounds, cuts = np.zeros(len(t) + 2), np.empty(len(t))
+@kernel("f8[:,:], i8[:], b1[:], i8, f8[:], f8[:]")
+def _bounds(
+    signals: Floats, run_starts: Ints, on_paper: Flags, rule: int, cuts: Floats, bounds: Floats
+) -> int:
+    t, bounds[0] = signals[T], 0.0
     count, last_time = 1, 0.0
     for run in range(len(on_paper)):
         start, last = run_starts[run], run_starts[run + 1] - 1
@@ -41,11 +46,16 @@ def _bounds(signals: Floats, run_starts: Ints, on_paper: Flags, rule: int) -> Fl
         found = 0
         if rule < 2 and last > start:
             speed = signals[SPEED, start : last + 1]
+            total = 0.0
+            for i in range(len(speed)):
+                total += speed[i]
+            mean = total / len(speed)
             if rule == 0:
-                found = _reversals(signals[VY, start : last + 1], _REVERSAL * speed.mean() + 1e-9, cuts)
+                found = _reversals(signals[VY, start : last + 1], _REVERSAL * mean + 1e-9, cuts)
             else:
-                found = _minima(speed, _DIP * speed.mean() + 1e-9, cuts)
-        for cut in cuts[:found]:
+                found = _minima(speed, _DIP * mean + 1e-9, cuts)
+        for k in range(found):
+            cut = cuts[k]
             time = t[start] + cut * (t[last] - t[start]) / (last - start)
             if time - max(last_time, t[start]) >= MIN_STROKE_S and t[last] - time >= MIN_STROKE_S:
                 bounds[count], last_time = start + cut, time
@@ -56,10 +66,10 @@ def _bounds(signals: Floats, run_starts: Ints, on_paper: Flags, rule: int) -> Fl
     if count > 1 and t[-1] - last_time < MIN_STROKE_S:
         count -= 1
     bounds[count] = len(t) - 1
-    return bounds[: count + 1].copy()
+    return count + 1
 
 
-@njit(cache=True)
+@inner
 def _reversals(velocity: Floats, threshold: float, cuts: Floats) -> int:
     """Zero crossings between movements that exceed the threshold in opposite directions."""
     count, direction, crossing = 0, 0.0, 0.0
@@ -75,7 +85,7 @@ def _reversals(velocity: Floats, threshold: float, cuts: Floats) -> int:
     return count
 
 
-@njit(cache=True)
+@inner
 def _minima(speed: Floats, depth: float, cuts: Floats) -> int:
     """Minima that lie at least `depth` below the peaks on both sides, placed between samples."""
     count, extreme, falling = 0, 0, False

@@ -79,7 +79,8 @@ def features(
     if level == "lognormal":
         values = _lognormal_table(cohort, runner)
     else:
-        cohort.measure([StrokeValues(segmentation) if level == "stroke" else recording_values], runner)
+        with runner.precompiling(["inktrace.extraction"] * (level == "recording")):
+            cohort.measure([StrokeValues(segmentation) if level == "stroke" else recording_values], runner)
         values = cohort.strokes(segmentation) if level == "stroke" else cohort.feature_values()
     records = cohort.records.loc[values.index].reset_index(drop=True)
     after = records[[name for name in ("visit", "repeat") if (records[name] != "").any()]]

@@ -33,6 +33,7 @@ from inktrace.workflows.outputs import inputs_of
 if TYPE_CHECKING:
     from inktrace.plotting.charts import Chart
 
+_COMPILED = ("extraction", "audit.warping", "methods.learners.profiles", "methods.learners.trees")
 _FILES_OF_A_PLAN = ("learning-curve", "plan.json", "tables/learning-curve.csv", "tables/sample-size.csv")
 _FILES_OF_AN_EVALUATION = ("roc", "methods.txt", "tables/tripod-ai.csv", "tables/added-value.csv")
 """A figure's name, and the files that `claim_folder` does not expect by itself."""
@@ -103,7 +104,8 @@ def measure_once(cohort: Cohort, methods: Iterable[Method], run: RunOptions, *ot
     """Read each recording once, for the audit and for all that these methods need."""
     needed = [measure for method in methods for measure in method.measures(cohort)]
     forget_edited(cohort, needed)
-    measure_with_audit(cohort, [*others, *needed], run.runner)
+    with run.runner.precompiling([f"inktrace.{name}" for name in _COMPILED if cohort.kind == "recordings"]):
+        measure_with_audit(cohort, [*others, *needed], run.runner)
 
 
 def audit_and_repair(cohort: Cohort, run: RunOptions) -> Audit:

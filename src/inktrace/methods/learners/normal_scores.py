@@ -7,8 +7,8 @@ from statistics import NormalDist
 from typing import Self
 
 import numpy as np
-from numba import njit
 
+from inktrace.compute.kernels import kernel
 from inktrace.methods.base import Component
 from inktrace.methods.learners import Labels
 from inktrace.recording import Floats, Ints
@@ -48,7 +48,7 @@ class NormalScores(Component):
         return scores
 
 
-@njit(cache=True, nogil=True)
+@kernel("f8[:,:], f8[:], f8[:,:]", nogil=True)
 def _set_knots(ordered: Floats, shares: Floats, knots: Floats) -> None:
     for feature in range(len(ordered)):
         values, known = ordered[feature], ordered.shape[1]
@@ -61,7 +61,7 @@ def _set_knots(ordered: Floats, shares: Floats, knots: Floats) -> None:
             knots[feature, k] = values[low] + (position - low) * (values[high] - values[low])
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel("f8[:,:,:], i8[:], f8[:,:,:], f8[:], f4[:,:,:]", allocates=True, nogil=True)
 def _set_scores(cube: Floats, features: Ints, knots: Floats, levels: Floats, scores: np.ndarray) -> None:
     """Linear between knots, level beyond them, and the middle level for a value that several knots share."""
     tasks, people, _ = cube.shape

@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from numba import njit
 
+from inktrace.compute.kernels import kernel
 from inktrace.errors import InktraceError
 from inktrace.methods.base import Component
 from inktrace.methods.learners import placed, similarity
@@ -164,7 +164,7 @@ def _filled(scores: np.ndarray, used: np.ndarray) -> tuple[np.ndarray, Ints, np.
     return plain, np.flatnonzero(np.isnan(scores) & used[..., None]), spreads
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel("f4[:,:,:], b1[:,:], f4[:,:,:], f4[:,:,:]", allocates=True, nogil=True)
 def _fill(scores: np.ndarray, used: np.ndarray, plain: np.ndarray, spreads: np.ndarray) -> None:
     features, tasks, people = scores.shape
     sums, counts, squares = np.empty(people, np.float32), np.empty(people, np.float32), np.empty(people)

@@ -6,8 +6,8 @@ SciPy's `cdist` takes one feature a call and works in double precision, which is
 from __future__ import annotations
 
 import numpy as np
-from numba import njit
 
+from inktrace.compute.kernels import kernel
 from inktrace.recording import Floats, Ints
 
 _ANY_TASK_SHARE = 0.4
@@ -64,7 +64,7 @@ def _mean_distances(courses: np.ndarray) -> np.ndarray:
     return np.maximum(2 / np.sqrt(np.pi) * spreads.sum(axis=1), 1e-6).astype(np.float32)
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "nsz"})
+@kernel("f4[:,:,:], f8[:,:]", nogil=True, fastmath={"reassoc", "nsz"})
 def _set_spreads(courses: np.ndarray, spreads: Floats) -> None:
     """The standard deviation over people, in one pass."""
     features, tasks, people = courses.shape
@@ -77,7 +77,7 @@ def _set_spreads(courses: np.ndarray, spreads: Floats) -> None:
             spreads[feature, task] = np.sqrt(max(squares / people - (total / people) ** 2, 0.0))
 
 
-@njit(cache=True, nogil=True, fastmath={"nnan", "nsz"})
+@kernel("f4[:,:,:]", nogil=True, fastmath={"nnan", "nsz"})
 def _sort_tasks(courses: np.ndarray) -> None:
     """Batcher's network, which sorts everyone's tasks at once. `np.sort` takes ten times as long."""
     features, tasks, people = courses.shape
@@ -96,7 +96,12 @@ def _sort_tasks(courses: np.ndarray) -> None:
             run *= 2
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "nnan", "nsz"})
+@kernel(
+    "f4[:,:,:], f4[:,:,:], i8[:], f4[:], f8, b1, f8[:,:]",
+    allocates=True,
+    nogil=True,
+    fastmath={"contract", "nnan", "nsz"},
+)
 def _add_laplace(
     people: np.ndarray,
     others: np.ndarray,
