@@ -54,7 +54,7 @@ def text_of(files, selector):
 def test_what_matters_has_titles_and_the_files_keep_the_real_names(files):
     for figure in ("#figure-tasks", "#figure-task-importance", "#table-tasks"):
         assert "24. Clock" in text_of(files, figure)
-    assert "Speed-like tremor index in the air gmrt_in_air" in text_of(files, "#figure-features-importance")
+    assert "Speed-like tremor index in the air [gmrt_in_air]" in text_of(files, "#figure-features-importance")
     assert "Time with the pen lifted [air_time]" in text_of(files, "#table-features")
     assert re.match(rb"\d+,air_time,higher,", files["tables/features.csv"].splitlines()[1])
     assert files["tables/tasks.csv"].splitlines()[24].startswith(b"24,20,20,0.")
@@ -157,6 +157,12 @@ def test_no_number_is_a_negative_zero(metric, value, low, high):
     texts = [wording.signed(metric, value, (low, high)), wording.amount(value), layout.Text.of(value).words]
     texts += Axis(limits=(low, high)).over([]).ticks.values()
     assert not NEGATIVE_ZERO.search(" ".join([*texts, wording.span(metric, (low, high))]))
+
+
+def test_an_interval_holds_its_figure_as_both_are_written():
+    assert wording.with_interval("accuracy", Estimate(0.999, (0.996, 1), 0, 0)) == "99.9% (99.6 to 100.0)"
+    assert wording.with_interval("auc", Estimate(0.993, (0.85, 0.994), 0, 0)) == "0.993 (0.850 to 0.994)"
+    assert wording.with_interval("accuracy", Estimate(0.794, (0.72, 0.86), 0, 0)) == "79.4% (72 to 86)"
 
 
 def test_an_interval_near_zero_shows_its_side():

@@ -14,7 +14,7 @@ from station.conftest import browser  # noqa: F401
 
 import inktrace
 from inktrace.errors import InktraceError
-from inktrace.images.shape import NAMES, layout_of
+from inktrace.images.shape import DIRECTIONS, GRID, NAMES
 from inktrace.model.overlap import training_people
 from inktrace.report.participant import participant_report
 
@@ -106,12 +106,11 @@ def test_a_model_scores_new_pictures_and_knows_resaved_old_ones(model, folder, t
 
 
 def test_a_page_of_pictures_marks_departures_and_fits(model, tmp_path, browser):  # noqa: F811
-    (tmp_path / "new").mkdir()
-    drawn().save(tmp_path / "new/spiral.png")
+    new = inktrace.load_cohort(write_study(tmp_path / "new", 2))
     usual = {"spiral": np.full((2, DIRECTIONS * GRID**2), 0.01)}
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(model.reference, "layouts_", usual)
-        page = inktrace.predict(model, tmp_path).report()
+        page = inktrace.predict(model, new.subset(new.participants[:1])).report()
     assert "stroke-dasharray" in page and "stroke:#f5b183" in page
     assert page_faults(browser, page) == []
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
+
 from inktrace.evaluation.predictions import Estimate
 
 _UNITLESS = ("auc", "brier", "r2", "spearman")
@@ -27,10 +29,16 @@ def span(metric: str, ci95: tuple[float, float], finer: int = 0) -> str:
     return " to ".join(map(end, ci95))
 
 
+def span_of(metric: str, estimate: Estimate) -> str:
+    """Its interval, with one more digit where rounding would leave the figure outside."""
+    low, high = np.round(estimate.ci95, 2)
+    return span(metric, estimate.ci95, finer=int(not low <= round(estimate.value, 3) <= high))
+
+
 def with_interval(metric: str, estimate: Estimate) -> str:
     if math.isnan(estimate.value):
         return "n/a"
-    return f"{number(metric, estimate.value)} ({span(metric, estimate.ci95)})"
+    return f"{number(metric, estimate.value)} ({span_of(metric, estimate)})"
 
 
 def signed(metric: str, value: float, ci95: tuple[float, float]) -> str:

@@ -42,7 +42,7 @@ def of_panels(
     for place, panel in enumerate(panels, 1):
         axes, (x, y) = figure.add_subplot(down, across, place), panel.scales
         handles |= {m.label: draw(axes, m, x.bounded(m.x), y.bounded(m.y)) for m in panel.marks}
-        axes.set_title(_wrapped(panel.title, int(13 * width)), fontsize=9, color=panel.colour)
+        axes.set_title(_wrapped(panel.title, int(10 * width)), fontsize=9, color=panel.colour)
         if panel.x is None:
             axes.set_aspect("equal")
             axes.set_axis_off()
@@ -50,7 +50,8 @@ def of_panels(
             _follow(tidy(axes, plain(x.label), plain(y.label)), x=x, y=y)
     if key:
         shown = [handles[mark.label] for mark in key], [plain(mark.label) for mark in key]
-        figure.legend(*shown, loc="outside upper center", ncols=2 * across, frameon=False, fontsize=8.5)
+        columns = max(1, int(width * across / (0.5 + _inches(shown[1]))))
+        figure.legend(*shown, loc="outside upper center", ncols=columns, frameon=False, fontsize=8.5)
     for ramp in ramps:
         _add_ramp(figure, ramp)
     return figure

@@ -135,7 +135,8 @@ def _leading_table(name: str, found: Description) -> Table:
     groups = classes_in(rows, "median")
     for row in rows.to_dict("records"):
         in_units = row["unit"] and (groups or name == "reliability") and "per second" not in row["title"]
-        own = {"Measure": row["title"] + (f", {row['unit']}" if in_units else "")}
+        real = "" if row["title"].startswith(row["feature"]) else f" [{row['feature']}]"
+        own = {"Measure": row["title"] + (f", {row['unit']}" if in_units else "") + real}
         own |= {key.capitalize(): row[key] for key in ("score", "group") if key in row}
         own |= {f"Median, {words[g]}": amount(row[f"median:{g}"]) for g in groups[:_MOST_MEDIANS]}
         if name == "reliability":

@@ -14,7 +14,7 @@ from inktrace.evaluation.reporting import methods_paragraph, tripod_table
 from inktrace.evaluation.results import Results
 from inktrace.evaluation.study import Study
 from inktrace.evaluation.tables import Table
-from inktrace.evaluation.wording import number, span
+from inktrace.evaluation.wording import number, span_of
 from inktrace.io.writing import table_bytes
 from inktrace.plotting.charts import Chart
 from inktrace.plotting.training import training_picture
@@ -65,7 +65,7 @@ def _tiles(results: Results) -> list[tuple[str, str, str]]:
     labels = {metric: LABELS[metric] for metric in results.lead.scoring.shown}
     if target.kind == "classes" and len(labels) + len(target.classes) <= _MOST_TILES:
         labels |= {f"sensitivity_{name}": f"Sensitivity, {name}" for name in target.classes}
-    return [(label, number(m, found[m].value), span(m, found[m].ci95)) for m, label in labels.items()]
+    return [(label, number(m, found[m].value), span_of(m, found[m])) for m, label in labels.items()]
 
 
 def _sections(results: Results, study_pictures: Sequence[Chart]) -> list[Section]:

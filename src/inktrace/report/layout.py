@@ -19,23 +19,24 @@ TABLE_WIDTHS = (23, 28, 36, 45, 54, 64, 74, 999)
 _HALF, _UNITS = 36, 800
 _LETTER, _BOLD_LETTER, _GAP, _WIDE_GAP = 0.6, 0.69, 0.9, 1.4
 _LONG_WORD, _LONG_TEXT, _PROSE = 20, 34, 15
-_INTERVAL = re.compile(r"(.*) (\([-+\d][^()]{0,24}\))")
+_PARTS = re.compile(r"(.*?)(?: (\([-+\d][^()]{0,24}\)))?(?: (\[[^][]*\]))?", re.DOTALL)
 
 
 class Text(NamedTuple):
-    """A table's cell. A line may break before its `interval`, and not within."""
+    """A table's cell. No line breaks within its `interval`, and a technical `name` is set small."""
 
     words: str
     interval: str = ""
+    name: str = ""
 
     @classmethod
     def of(cls, cell: object) -> Text:
         shown = "" if pd.isna(cell) else f"{cell:z.4g}" if isinstance(cell, float) else str(cell)
-        return cls(*found.groups()) if (found := _INTERVAL.fullmatch(shown)) else cls(shown)
+        return cls(*found.groups("")) if (found := _PARTS.fullmatch(shown)) else cls(shown)
 
     @property
     def long(self) -> bool:
-        return len(self.words) > _LONG_TEXT or _longest_word(self.words) > _LONG_WORD
+        return len(self.words + self.name) > _LONG_TEXT or _longest_word(self.words) > _LONG_WORD
 
 
 def texts_of(table: Table) -> list[list[Text]]:

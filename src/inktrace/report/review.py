@@ -10,6 +10,7 @@ import pandas as pd
 
 from inktrace.cohort import Cohort
 from inktrace.cohort.measures import picture_thumbnail
+from inktrace.evaluation.plain_names import task_label, task_titles
 from inktrace.images.replay import EXTENT, FLAG, replay_of
 from inktrace.report.page import render
 
@@ -24,9 +25,10 @@ def review_page(cohort: Cohort, table: pd.DataFrame) -> str:
         pictures.records.index, pictures.measured(picture_thumbnail), strict=True
     ):
         drawn[record] = {"picture": b64encode(jpeg).decode(), "size": f"{width:,} \u00d7 {height:,} pixels"}
+    titles = task_titles(cohort)
     tasks = [
         {
-            "name": task,
+            "name": task_label(task, titles),
             "compared": bool(rows["distance"].notna().any()) or task in pictures.tasks,
             "records": [_record(row) | drawn[row.Index] for row in rows.itertuples()],
         }
