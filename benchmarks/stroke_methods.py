@@ -16,6 +16,7 @@ from inktrace.audit import audit
 from inktrace.cohort import Cohort
 from inktrace.evaluation import cross_validate, stratified_folds
 from inktrace.evaluation.comparisons import paired_difference
+from inktrace.evaluation.predictions import Predictions
 from inktrace.evaluation.wording import signed, with_interval
 from inktrace.papers.strokes.published import CELLS, ENSEMBLE_SETTINGS, ENSEMBLES, NETWORK_SETTINGS
 
@@ -26,22 +27,29 @@ COHORTS = {
     "UCI spirals": ("uci-spiral", {"pattern": "{label}/{participant}.txt"}),
     "DARWIN, realigned": ("darwin.csv", {}),
 }
-FAMILIES = ((ENSEMBLES, ENSEMBLE_SETTINGS, 10), (CELLS, NETWORK_SETTINGS, 1))
-"""The methods, the paper's settings for them, and the repeats of five folds."""
+FAMILIES = (
+    (ENSEMBLES, dict.fromkeys(ENSEMBLES, ENSEMBLE_SETTINGS), 10),
+    (CELLS, {"gru": NETWORK_SETTINGS}, 1),
+)
+"""The methods, the paper's settings for those that also run with them, and the repeats of five folds."""
 
 
 def rows(cohort: Cohort) -> Iterator[list[str]]:
-    for names, settings, repeats in FAMILIES[: 1 if cohort.kind == "features" else None]:
+    for names, published, repeats in FAMILIES[: 1 if cohort.kind == "features" else None]:
         methods = {name: inktrace.method(name) for name in names}
-        methods |= {f"paper's {name}": inktrace.method(name, **settings) for name in names}
+        methods |= {f"paper's {name}": inktrace.method(name, **own) for name, own in published.items()}
         found = cross_validate(cohort, methods, stratified_folds(cohort, 5, repeats, SEED), seed=SEED)
         for name in names:
-            pair = found.of(name), found.of(f"paper's {name}")
-            figures = [
-                with_interval(m, each.estimates[m]) for each in pair for m in ("balanced_accuracy", "auc")
-            ]
-            gain = paired_difference(*pair)
-            yield [f"`{name}`", *figures, signed("auc", gain.value, gain.ci95)]
+            row = [f"`{name}`", *figures(found.of(name))]
+            if name in published:
+                gain = paired_difference(found.of(name), papers := found.of(f"paper's {name}"))
+                yield [*row, *figures(papers), signed("auc", gain.value, gain.ci95)]
+            else:
+                yield [*row, "", "", ""]
+
+
+def figures(found: Predictions) -> list[str]:
+    return [with_interval(metric, found.estimates[metric]) for metric in ("balanced_accuracy", "auc")]
 
 
 if __name__ == "__main__":
