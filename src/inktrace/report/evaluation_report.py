@@ -86,7 +86,8 @@ def _sections(results: Results, study_pictures: Sequence[Chart]) -> list[Section
 
 def _the_study(study: Study, pictures: Sequence[Chart]) -> Section:
     folded = {study.folded[table.name]: table for table in study.tables if table.name in study.folded}
-    return Section("The study", [*(t for t in study.tables if t.name not in study.folded), *pictures], folded)
+    shown = [table for table in study.tables if table.name not in study.folded]
+    return Section("The study", [*pictures[:1], *shown, *pictures[1:]], folded)
 
 
 def _results(results: Results) -> list[Table | Chart]:

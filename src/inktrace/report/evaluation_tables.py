@@ -216,8 +216,12 @@ def flow(results: Results) -> list[tuple[str, list[str]]]:
     sizes = {
         "Loaded": (len(audit.as_given), len(audit.as_given.records)),
         "Set aside by the audit": (len(audit.excluded), audit.set_aside),
-        "Analysed": (len(audit.cohort), len(audit.cohort.records)),
     }
+    analysed = len(audit.cohort), len(audit.cohort.records)
+    if results.study and results.study.selection:
+        loaded, set_aside = sizes.values()
+        sizes["Not part of this study"] = tuple(np.subtract(loaded, set_aside) - analysed)
+    sizes["Analysed"] = analysed
     tested = results.lead.rows["participant"][results.lead.scored].nunique()
     return [
         *((step, [counted(a, "participant"), counted(b, unit)]) for step, (a, b) in sizes.items()),

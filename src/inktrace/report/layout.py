@@ -51,7 +51,7 @@ def is_narrow(item: Table | Chart) -> bool:
         return min(item.across, len(item.panels)) == 1
     if isinstance(item, Rows):
         return not any(row.interval for row in item.rows)
-    return isinstance(item, Grid) and item.shades.shape[1] <= 5
+    return not isinstance(item, Grid) or item.shades.shape[1] <= 5
 
 
 def lines_of(items: Iterable[Table | Chart]) -> list[list[Table | Chart]]:

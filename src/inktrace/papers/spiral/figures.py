@@ -29,7 +29,7 @@ def _heat_map(accuracy: pd.DataFrame) -> Grid:
 
 def _gallery(number: int, group: str, views: dict[str, list[Image]]) -> Picture:
     framed = [[np.pad(image, _GAP_PX // 2, constant_values=255) for image in row] for row in views.values()]
-    figure = new_figure(4.4, 0.1 + 4.05 * len(framed) / max(len(framed[0]), 4))
+    figure = new_figure(4.1, 0.1 + 3.8 * len(framed) / max(len(framed[0]), 4))
     axes = figure.subplots()
     axes.imshow(np.block(framed), cmap="gray", vmin=0, vmax=255)
     centres = (np.arange(len(views)) + 0.5) * (SIZE_PX + _GAP_PX)

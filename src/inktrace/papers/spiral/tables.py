@@ -9,7 +9,7 @@ import pandas as pd
 
 from inktrace.evaluation import Evaluation
 from inktrace.evaluation.tables import Cell, Table
-from inktrace.evaluation.wording import number, span
+from inktrace.evaluation.wording import number
 from inktrace.images.tracks import VIEWS
 from inktrace.papers.spiral.experts import Expert
 from inktrace.papers.spiral.published import LAYERS, PUBLISHED
@@ -92,7 +92,9 @@ def plans(labels: Mapping[str, str], layers: Sequence[str]) -> list[Plan]:
     found += [across_layers(8, (1, 2, 5)), across_layers(9, (2, 4, 5))]
     if len(best) > 1:
         joined = tuple((view,) for view in best)
-        found.append(by_layer(10, "input channels", f"{named(best)} as input channels", [(tuple(best),)]))
+        found.append(
+            by_layer(10, "input channels", f"One SVM on {named(best)} as input channels", [(tuple(best),)])
+        )
         found.append(
             by_layer(None, "joined", f"One SVM on the joined descriptors of {named(best)}", [joined])
         )
@@ -124,17 +126,15 @@ def filled(plan: Plan, evaluation: Evaluation, backbone: str) -> Table:
 
 def summary(tables: Sequence[Plan], evaluation: Evaluation) -> tuple[str, ...]:
     """The study's answer, from the figures of `choosing`."""
-    fixed, chosen, luckiest = (
-        evaluation.metrics(name)["accuracy"]
-        for name in (papers_choice(tables), CHOSEN, _luckiest(tables, evaluation))
-    )
+    names = papers_choice(tables), CHOSEN, _luckiest(tables, evaluation)
+    fixed, chosen, luckiest = (number("accuracy", evaluation.of(name).values["accuracy"]) for name in names)
     return (
-        f"The paper's setting calls {number('accuracy', fixed.value)} of the people tested here rightly.",
-        f"It judges pictures of the drawing whose brightness shows how the pen moved. The 95% confidence "
-        f"interval is {span('accuracy', fixed.ci95)}%, and guessing gives 50%. The paper reports "
-        f"{PUBLISHED[6][BEST_TAP][0]}% on its own Alzheimer's cohort, for the setting that tested best.",
-        f"Picking the best on the tested people in that way gives {number('accuracy', luckiest.value)} here, "
-        f"which overstates. Picking it on the training people gives {number('accuracy', chosen.value)}.",
+        f"The paper's setting calls {fixed} of the people tested here rightly.",
+        "It judges pictures of the drawing whose brightness shows how the pen moved. Guessing gives 50%. "
+        f"The paper reports {PUBLISHED[6][BEST_TAP][0]}% on its own Alzheimer's cohort, where it was the "
+        "setting that tested best.",
+        f"Picking the setting that tests best gives {luckiest} here, which overstates. Picking it on the "
+        f"training people gives {chosen}.",
     )
 
 

@@ -42,6 +42,7 @@ _FOLDED = {
     **{
         f"table-{k}": f"Table {k}. The {cell.upper()} by window and stride" for k, cell in enumerate(CELLS, 4)
     },
+    "table-7": "Table 7. Accuracy, sensitivity and specificity, beside the paper's",
     "stability": "The Temporal Stability Score as a table",
 }
 _AUTOMATIC = Runner()
@@ -128,7 +129,7 @@ def run(
         **common,
         evaluation=evaluation,
         headline=(LEAD, *NETWORKS),
-        summary=summary(evaluation),
+        summary=summary(evaluation, quick),
         cautions=(caution,) * quick,
         folded=_FOLDED,
         tables=(

@@ -15,9 +15,10 @@ RANKING = (
     "For each task a random forest scored single strokes, and the tasks that did best among the training "
     "people voted."
 )
+_LOPSIDED = " The ensemble orders people better than it calls them: its calls are no clear gain on guessing."
 
 
-def summary(evaluation: Evaluation) -> tuple[str, ...]:
+def summary(evaluation: Evaluation, quick: bool) -> tuple[str, ...]:
     """Whether the paper's finding holds: its best ensemble against its three networks, paired by person."""
 
     def auc(name: str) -> str:
@@ -29,6 +30,8 @@ def summary(evaluation: Evaluation) -> tuple[str, ...]:
     beaten = [cell for cell, gain in gains.items() if gain.ci95[0] > 0]
     if ahead := [cell for cell, gain in gains.items() if gain.ci95[1] < 0]:
         answer = f"Unlike in the paper, the ensemble clearly loses to the {joined(ahead)}."
+    elif quick:
+        answer = "A quick run cannot tell whether the recurrent networks lose to the ensemble."
     elif len(beaten) == len(gains):
         answer = "As in the paper, the ensemble clearly beats all three recurrent networks."
     elif beaten:
@@ -36,11 +39,13 @@ def summary(evaluation: Evaluation) -> tuple[str, ...]:
     else:
         answer = "These data show no clear difference between the ensemble and the recurrent networks."
     networks = joined(f"the {cell} {auc(name)}" for name, cell in NETWORKS.items())
+    lead = evaluation.metrics(LEAD)
+    lopsided = lead["balanced_accuracy"].ci95[0] <= 0.5 < lead["auc"].ci95[0]
     return (
         answer,
         f"The ensemble, '{LEAD}', judges strokes one by one and lets the best tasks vote; the networks read "
         f"strokes in their order. With the paper's settings, the ensemble has an AUC of {auc(LEAD)}, "
-        f"{networks}. Guessing gives 0.5.",
+        f"{networks}. Guessing gives 0.5." + _LOPSIDED * lopsided,
         f"With inktrace's default settings, the ensemble has {auc(default_name(LEAD))} and the GRU "
         f"{auc(default_name('gru'))}.",
     )

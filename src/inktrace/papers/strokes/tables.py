@@ -90,9 +90,10 @@ def defaults_table(evaluation: Evaluation) -> Table:
                 {"method": method, "settings": "default", **_against(evaluation, name, origin)},
             ]
     caption = (
-        "The paper's settings, which the other tables use, beside the defaults of `evaluate --method`. By "
-        "default a network does not standardise each window, and an ensemble leaves out the features that "
-        "are constant within a recording. Networks are at window 60 and stride 1. The change is paired."
+        "The paper's settings, which the other tables use, beside the defaults that evaluate and train use. "
+        "By default a network does not standardise each window, and an ensemble leaves out the features "
+        "that are constant within a recording. Networks are at window 60 and stride 1. The change is "
+        "paired."
     )
     return Table("defaults", caption, pd.DataFrame(rows))
 
