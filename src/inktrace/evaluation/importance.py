@@ -16,7 +16,7 @@ from inktrace.evaluation.metrics import Scoring
 from inktrace.evaluation.splits import Split
 from inktrace.methods.base import Method
 from inktrace.methods.default import Default
-from inktrace.methods.layout import feature_cube, side_by_side
+from inktrace.methods.layout import feature_cube
 from inktrace.methods.running import scores_of
 from inktrace.recording import Floats
 from inktrace.statistics.ranks import column_aucs, column_spearman
@@ -118,7 +118,7 @@ def single_features(cohort: Cohort, splits: Sequence[Split]) -> pd.DataFrame:
     Either is taken in the direction that training found, which was a rise in the share `higher` of folds.
     """
     names, target = list(cohort.feature_values().columns), cohort.target
-    rows = side_by_side(feature_cube(cohort, cohort.tasks, names))
+    cube = feature_cube(cohort, cohort.tasks, names)
     groups = {"binary": [1], "classes": range(len(target.classes)), "number": [0]}[target.kind]
 
     def association(values: np.ndarray, labels: np.ndarray, group: int) -> tuple[np.ndarray, np.ndarray]:
@@ -132,12 +132,13 @@ def single_features(cohort: Cohort, splits: Sequence[Split]) -> pd.DataFrame:
         train, test = (
             cohort.samples["participant"].isin(part).to_numpy() for part in (split.train, split.test)
         )
-        on_train, support = association(rows[train], cohort.labels[train], group)
+        on_train, support = np.hstack(
+            [association(task[train], cohort.labels[train], group) for task in cube]
+        )
         strength = np.nan_to_num(np.abs(on_train)) * (support >= support.max() / 2)
         best = np.argsort(-strength, kind="stable")[:_CHOSEN]
-        on_test = association(rows[np.ix_(test, best)], cohort.labels[test], group)[0] * np.sign(
-            on_train[best]
-        )
+        tested = cube[best // len(names), :, best % len(names)].T[test]
+        on_test = association(tested, cohort.labels[test], group)[0] * np.sign(on_train[best])
         columns = {
             "column": best,
             "higher": on_train[best] > 0,

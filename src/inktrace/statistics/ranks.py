@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import numpy as np
-import pandas as pd
 
 from inktrace.recording import Floats
 
@@ -15,10 +14,21 @@ def auc(labels: np.ndarray, scores: Floats) -> float:
 
 
 def column_aucs(rows: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's AUC among the rows that have it, and the number of pairs behind that."""
-    ranks, known = pd.DataFrame(rows).rank().to_numpy(), ~np.isnan(rows)
-    patients, controls = known[labels == 1].sum(axis=0), known[labels == 0].sum(axis=0)
-    wins, pairs = np.nansum(ranks[labels == 1], axis=0) - patients * (patients + 1) / 2, patients * controls
+    """Each column's AUC among the rows that have it, and the number of pairs behind that.
+
+    Sorting is many times quicker than ranking, so each value carries its label in its last bit. Sorted with
+    that bit set for patients and then for controls, every tie is won once and lost once.
+    """
+    values = np.add(rows.T, 0.0, dtype=float, order="C").clip(-1e300, 1e300)  # Now -0.0 is 0.0.
+    known, is_patient = ~np.isnan(values), np.asarray(labels) == 1
+    counts, patients = known.sum(axis=1), known[:, is_patient].sum(axis=1)
+    ranks, places = np.arange(1.0, len(rows) + 1), np.zeros(len(values))
+    counted = ranks <= counts[:, None]
+    for bit in (0, 1):
+        tagged = (values.view(np.int64) & ~1 | (is_patient == bool(bit))).view(float)
+        tagged.sort(axis=1)
+        places += (counted & ((tagged.view(np.int64) & 1) == bit)) @ ranks / 2
+    wins, pairs = places - patients * (patients + 1) / 2, patients * (counts - patients)
     return np.divide(wins, pairs, out=np.full(len(wins), np.nan), where=pairs > 0), pairs
 
 
