@@ -33,12 +33,21 @@ JOBS: dict[str, Callable[[int, str], object]] = {
     "features c{n} --level stroke --out {out}.csv": lambda n, out: i.features(
         f"c{n}", f"{out}.csv", level="stroke"
     ),
+    "features c{n} --level lognormal --out {out}.csv": lambda n, out: i.features(
+        f"c{n}", f"{out}.csv", level="lognormal"
+    ),
+    "review c{n} --out {out}.html": lambda n, out: i.review(f"c{n}", f"{out}.html"),
+    "describe c{n} --out {out}": lambda n, out: i.describe(f"c{n}", out),
+    "plan c{n} --out {out}": lambda n, out: i.plan(f"c{n}", out),
     "realign w{n}.csv --out {out}.csv": lambda n, out: i.realign(f"w{n}.csv", f"{out}.csv"),
     "evaluate c{n} --out {out}": lambda n, out: i.evaluate(f"c{n}", out),
     "shorten c{n} --out {out}": lambda n, out: i.shorten(f"c{n}", out),
     "train c{n} --out {out}.model": lambda n, out: i.train(f"c{n}", f"{out}.model"),
     "predict m.model c{n} --no-labels --out {out}.csv": lambda n, out: i.predict(
         "m.model", f"c{n}", f"{out}.csv", labelled=False
+    ),
+    "calibrate m.model controls{n} --out {out}.model": lambda n, out: i.calibrate(
+        "m.model", f"controls{n}", f"{out}.model"
     ),
 }
 SMALL_ONLY: dict[str, Callable[[int, str], object]] = {
@@ -68,6 +77,7 @@ def run(quick: bool = False) -> list[Row]:
 
 def _prepare(people: int) -> None:
     """A cohort, and a wide table of it in which a row has been dropped from a task and the last repeated."""
+    i.simulate(f"controls{people}", people, seed=SEED + 1)
     table = i.features(i.simulate(f"c{people}", people, seed=SEED))
     table["task"] = table["task"].factorize()[0] + 1
     wide = table.pivot(index="participant", columns="task", values=list(table.columns[3:130:7])).astype(float)
@@ -85,7 +95,9 @@ def _both(command: str, function: Callable[[int, str], object], people: int, nam
         with patch.dict(os.environ, INKTRACE_CACHE=f"cache-{name}-{attempt}"):
             warm.append(best_of(1, lambda attempt=attempt: function(people, f"python-{name}-{attempt}")))
     words = [
-        word for word in command.split() if word in ("strokes", "spiral", "--quick", "--level", "stroke")
+        word
+        for word in command.split()
+        if word in ("strokes", "spiral", "--quick", "--level", "stroke", "lognormal")
     ]
     job = f"`{' '.join([command.split()[0], *words])}`" + f", {people} people" * (
         command[:4] not in ("plot", "demo")

@@ -25,7 +25,7 @@ cross_validate(RandomForestClassifier(), table, labels, cv=splits, scoring="roc_
 
 def run(quick: bool = False) -> list[Row]:
     """Both start from a new process."""
-    path, runs = real_data("darwin.csv"), 1 if quick else 2
+    path, runs = real_data("darwin.csv"), 1 if quick else 4
     with tempfile.TemporaryDirectory() as scratch:
         costs = [cost_of("evaluate", path, "--out", Path(scratch, str(run))) for run in range(runs)]
     ours = min(costs, key=lambda cost: cost.seconds)

@@ -29,7 +29,6 @@ NAMES = (
     "station",
     "commands",
     "first_run",
-    "cores",
     "scaling",
 )
 PAGE = Path(__file__).parents[1] / "docs" / "performance.md"

@@ -1,4 +1,5 @@
-"""Time and peak memory of `features` and `evaluate`, at the stroke paper's size and at ten times that.
+"""Time and peak memory of `features` and `evaluate`, at the stroke paper's size and at ten times that,
+on two cores and on one.
 
 The simulated cohorts take 1.9 GB. Set INKTRACE_SCALING to a folder to keep them for the next run.
 """
@@ -13,6 +14,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 import psutil
@@ -21,7 +23,7 @@ from common import Row
 from inktrace.workflows.simulate import simulate
 
 PEOPLE, TASKS = 174, 25
-SLOWEST_RATIO = 12
+SLOWEST_RATIO, OVER_FEATURES, ON_TWO_CORES = 12, 2.5, 1.7
 
 
 @dataclass(frozen=True)
@@ -69,24 +71,29 @@ def cohorts(*sizes: int) -> Iterator[list[Path]]:
 
 
 def run(quick: bool = False) -> list[Row]:
-    people = 20 if quick else PEOPLE
-    rows = []
-    with cohorts(people, 10 * people) as (usual, tenfold):
-        for command in ("features", "evaluate"):
-            options = ("--repeats", 1) if quick and command == "evaluate" else ()
-            small, large = cost_on(usual, command, *options), cost_on(tenfold, command, *options)
-            print(f"{command}: {small}, and at ten times the size {large}", file=sys.stderr)
-            rows += [
-                Row(f"{command}, {people} people x {TASKS} tasks", small.seconds, peak_mb=small.peak_mb),
-                Row(
-                    f"{command}, {10 * people:,} people x {TASKS} tasks",
-                    large.seconds,
-                    baseline=f"{SLOWEST_RATIO} times the run on {people} people",
-                    baseline_seconds=SLOWEST_RATIO * small.seconds,
-                    target_ratio=1,
-                    peak_mb=large.peak_mb,
-                ),
-            ]
+    few = 20 if quick else PEOPLE
+    costs: dict[tuple[str, int, int], Cost] = {}
+    with cohorts(few, 10 * few) as folders:
+        for people, folder in zip((few, 10 * few), folders, strict=True):
+            for command, jobs in list(product(("features", "evaluate"), (2, 1))) * (
+                3 if people == few else 1
+            ):
+                options = ("--repeats", 1) if quick and command == "evaluate" else ()
+                cost, key = cost_on(folder, command, "--jobs", jobs, *options), (command, people, jobs)
+                costs[key] = min(cost, costs.get(key, cost), key=lambda each: each.seconds)
+
+    def row(command: str, people: int, beside: str, seconds: float, target: float | None) -> Row:
+        job, cost = f"`{command}`, {people:,} people x {TASKS} tasks", costs[command, people, 2]
+        return Row(job, cost.seconds, beside, seconds, target, cost.peak_mb)
+
+    rows = [row("evaluate", few, "`features`", costs["features", few, 2].seconds, 1 / OVER_FEATURES)]
+    for command in ("features", "evaluate"):
+        allowed = SLOWEST_RATIO * costs[command, few, 2].seconds
+        rows.append(row(command, 10 * few, f"{SLOWEST_RATIO} times the run on {few} people", allowed, 1))
+        for people in (few, 10 * few):
+            alone = costs[command, people, 1]
+            target = None if (command, people) == ("features", few) else ON_TWO_CORES
+            rows.append(row(command, people, f"one core, {alone.peak_mb:,.0f} MB", alone.seconds, target))
     return rows
 
 
