@@ -16,6 +16,7 @@ import inktrace
 from inktrace.errors import InktraceError
 from inktrace.images.shape import DIRECTIONS, GRID, NAMES
 from inktrace.model.overlap import training_people
+from inktrace.model.tree import Packer, unpack
 from inktrace.report.participant import participant_report
 
 QUICK = {"folds": 2, "repeats": 1, "jobs": 1}
@@ -206,3 +207,22 @@ def test_the_networks_serve_pictures(cohort, name, tiny):  # noqa: F811
     images = fitted.experts_["spiral"] if name == "fusion" else fitted
     assert [(expert.task, expert.view) for expert in images.experts_] == [("spiral", "raw")]
     assert np.corrcoef(fitted.predict_proba(some), some.labels)[0, 1] > 0.5
+
+
+def test_fusion_measures_a_training_drawing_against_other_people_only(cohort, tiny):  # noqa: F811
+    some, new = cohort.subset(cohort.participants[:12]), cohort.subset(cohort.participants[12:16])
+    fitted = inktrace.method("fusion", **tiny).fit(some)
+    expert = fitted.experts_["outliers"]
+    rows = expert._described(some, "spiral")[0].astype(float)
+    assert expert.means_["spiral"] == pytest.approx(rows.mean(axis=0), abs=1e-4)
+    distances = [np.square(row - np.delete(rows, k, 0).mean(axis=0)).sum() for k, row in enumerate(rows)]
+    assert expert.scores_.knots_[0, 0, [0, -1]] == pytest.approx([min(distances), max(distances)], rel=1e-3)
+    packer = Packer()
+    opened = unpack(packer.pack(fitted), packer.blobs.__getitem__)
+    assert opened.predict_proba(new).tolist() == fitted.predict_proba(new).tolist()
+    assert np.isnan(expert.predict_proba(new.keep_records([True, True, True, False]))).tolist() == [
+        0,
+        0,
+        0,
+        1,
+    ]

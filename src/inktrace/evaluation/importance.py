@@ -63,7 +63,7 @@ def probe(fitted: Method, test: Cohort) -> dict[str, Any]:
     def scores(cohort: Cohort) -> Floats:
         return scores_of(fitted, cohort, test.target)
 
-    if groups and type(fitted) is Default:
+    if groups and type(fitted) is Default and fitted.is_additive:
         without, permuted = fitted.perturbed(test, test.with_feature_values(mixed), groups.values())
     else:
         without = [scores(test.keep_records(test.records["task"] != task)) for task in tasks]

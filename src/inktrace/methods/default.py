@@ -13,15 +13,17 @@ from inktrace.cohort import Cohort
 from inktrace.cohort.contents import Measure
 from inktrace.cohort.measures import picture_layout, recording_values
 from inktrace.methods.decoder import Decoder
-from inktrace.methods.layout import task_cube
+from inktrace.methods.layout import has_repeats, repeat_cube, task_cube
 from inktrace.methods.learners import placed
 from inktrace.methods.learners.calibration import predicted
 from inktrace.methods.learners.neighbours import NearestNeighbours
 from inktrace.methods.learners.profiles import KERNELS, ProfileRidge
+from inktrace.methods.learners.repeats import RidgeAndForest
 from inktrace.methods.learners.truth import Truth
 from inktrace.recording import Floats
 
 OUTLIER_SCORE = "ink_outlier_score"
+FEW_COLUMNS = 128
 
 
 @dataclass(kw_only=True)
@@ -29,11 +31,13 @@ class Default(Decoder):
     """Kernel ridge models on the recording-level features of all tasks. It has no setting to tune.
 
     A picture's features are its measures of shape, and how unlike the training drawings its layout is.
+    Pictures, and tables with repeats, get `RidgeAndForest` if their tasks have few features in all.
     """
 
     summary: ClassVar[str] = (
         "Ridge models on the rank-normalised features of all tasks, with a linear kernel and one on each "
-        "feature's profile over the tasks, blended and calibrated by leave-one-out on the training people."
+        "feature's profile over the tasks, blended and calibrated by leave-one-out on the training people. "
+        "Pictures, and repeats with few features, are scored one by one and also by a random forest."
     )
 
     def measures(self, cohort: Cohort) -> tuple[Measure, ...]:
@@ -57,13 +61,24 @@ class Default(Decoder):
             table = table.assign(**{OUTLIER_SCORE: scores})
             composites = [table.columns.get_indexer(names) for names in ([OUTLIER_SCORE], UNSTEADINESS)]
         self.tasks_, self.features_ = cohort.tasks, table.columns.tolist()
-        cube = task_cube(cohort, table, self.tasks_, self.features_)
-        self.learner_ = ProfileRidge(self.seed).fit(
-            cube, truth, composites, favoured=bool(composites) and bool(cohort.pictures.all())
-        )
+        layout = cohort, table, self.tasks_, self.features_
+        priors = composites, bool(composites) and bool(cohort.pictures.all())
+        self.learner_: Any
+        if len(self.tasks_) * len(self.features_) <= FEW_COLUMNS and (composites or has_repeats(cohort)):
+            self.learner_ = RidgeAndForest(self.seed).fit(*repeat_cube(*layout), truth, *priors)
+        else:
+            self.learner_ = ProfileRidge(self.seed).fit(task_cube(*layout), truth, *priors)
+
+    @property
+    def is_additive(self) -> bool:
+        """Whether its decision is a sum over features, which `perturbed` needs."""
+        return isinstance(self.learner_, ProfileRidge)
 
     def _scores(self, cohort: Cohort) -> Floats:
-        return predicted(self.kind, self.learner_.decide(self._cube(cohort)))
+        if self.is_additive:
+            return predicted(self.kind, self.learner_.decide(self._cube(cohort)))
+        rows = repeat_cube(cohort, self._scored_table(cohort), self.tasks_, self.features_)
+        return predicted(self.kind, self.learner_.decide(*rows, cohort.sample_count))
 
     def perturbed(
         self, cohort: Cohort, mixed: Cohort, groups: Iterable[Sequence[str]]
@@ -87,13 +102,17 @@ class Default(Decoder):
         return self.learner_.held_out_
 
     def details(self) -> dict[str, Any]:
-        return {"kernel_shares": dict(zip(KERNELS, self.learner_.blend_.shares_.tolist(), strict=False))}
+        ridge = self.learner_ if self.is_additive else self.learner_.ridge_
+        return {"kernel_shares": dict(zip(KERNELS, ridge.blend_.shares_.tolist(), strict=False))}
 
     def _cube(self, cohort: Cohort) -> Floats:
+        return task_cube(cohort, self._scored_table(cohort), self.tasks_, self.features_)
+
+    def _scored_table(self, cohort: Cohort) -> pd.DataFrame:
         table = self.table(cohort)
         if hasattr(self, "neighbours_") and cohort.pictures.any():
             table = table.assign(**{OUTLIER_SCORE: self.neighbours_.scores(*_layouts(cohort))})
-        return task_cube(cohort, table, self.tasks_, self.features_)
+        return table
 
 
 def _layouts(cohort: Cohort) -> tuple[Floats, np.ndarray]:

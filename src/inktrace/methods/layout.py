@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 
 from inktrace.cohort import Cohort
-from inktrace.recording import Floats
+from inktrace.recording import Floats, Ints
+
+MOST_REPEATS = 16
 
 
 def feature_cube(cohort: Cohort, tasks: Sequence[str], names: Sequence[str]) -> Floats:
@@ -40,6 +42,31 @@ def task_cube(cohort: Cohort, table: pd.DataFrame, tasks: Sequence[str], names: 
     )
     cube[rows < 0] = np.nan
     return cube.reshape(len(tasks), count, len(names))
+
+
+def has_repeats(cohort: Cohort) -> bool:
+    """Whether some sample has several records of one task."""
+    cells = cohort.records["task"].factorize()[0] * cohort.sample_count + cohort.sample_of
+    return len(np.unique(cells)) < len(cells)
+
+
+def repeat_cube(
+    cohort: Cohort, table: pd.DataFrame, tasks: Sequence[str], names: Sequence[str]
+) -> tuple[Floats, Ints]:
+    """As `task_cube` with a row for each repeat, and each row's sample.
+
+    A task with fewer repeats than another starts over. Past `MOST_REPEATS`, some share a row as their mean.
+    """
+    task_of = pd.Index(tasks).get_indexer(cohort.records["task"])
+    known, count = task_of >= 0, cohort.sample_count
+    values, cells = table.reindex(columns=list(names))[known], (task_of * count + cohort.sample_of)[known]
+    turns = values.groupby(cells).cumcount().to_numpy() % MOST_REPEATS
+    means = values.groupby(cells * MOST_REPEATS + turns).mean()
+    sizes = np.bincount(cells, minlength=len(tasks) * count).reshape(-1, count).clip(1, MOST_REPEATS)
+    owners = np.repeat(np.arange(count), sizes.max(axis=0))
+    turns = (np.arange(len(owners)) - np.searchsorted(owners, owners)) % sizes[:, owners]
+    wanted = (np.arange(len(tasks))[:, None] * count + owners) * MOST_REPEATS + turns
+    return means.reindex(wanted.ravel()).to_numpy(float).reshape(len(tasks), len(owners), -1), owners
 
 
 def side_by_side(cube: Floats) -> Floats:

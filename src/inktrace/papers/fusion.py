@@ -1,9 +1,8 @@
-"""Feature, signal and image experts, combined with weights learned inside the training part."""
+"""Feature, signal and image experts, averaged."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from itertools import product
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,21 +12,20 @@ from inktrace.cohort.contents import Measure
 from inktrace.errors import InktraceError
 from inktrace.methods.decoder import Decoder
 from inktrace.methods.default import Default
-from inktrace.methods.learners.calibration import calibrate, likelihood_shares, predicted, scores_to_mix
+from inktrace.methods.learners.calibration import calibrate, predicted, scores_to_mix
 from inktrace.methods.learners.truth import Truth
 from inktrace.methods.signal import Signal
+from inktrace.papers.outliers import ImageOutliers
 from inktrace.papers.spiral.method import Spiral
 from inktrace.papers.spiral.tasks import drawn_tasks
 from inktrace.recording import Floats
 
-_STEPS = 4
-
 
 @dataclass(kw_only=True)
 class Fusion(Decoder):
-    """Averages the experts' log odds, or numbers. Every mix in quarters is scored on the experts' held-out
-    predictions for the training people, and the mixes are averaged by that likelihood. The
-    result is drawn halfway to equal weights, since a hundred people fix weights only loosely."""
+    """Averages the experts' calibrated log odds, or numbers, and calibrates that on their held-out
+    predictions for the training people. An expert that knows little stays near even odds, and so counts
+    little: weights that were learned from a hundred people did no better."""
 
     backbone: str = Spiral.backbone
     weights: str | None = None
@@ -35,7 +33,8 @@ class Fusion(Decoder):
     device: str = "auto"
 
     summary: ClassVar[str] = (
-        "The default, signal and spiral methods, mixed by how well they predict held-out training people."
+        "The default, signal and spiral methods, averaged and calibrated on held-out training people. "
+        "Pictures have no signal, and add how far each drawing lies from the usual one."
     )
 
     def check(self, cohort: Cohort) -> list[str]:
@@ -61,11 +60,7 @@ class Fusion(Decoder):
         self.experts_ = {name: expert.fit(cohort) for name, expert in self._experts(cohort).items()}
         self.neutral_ = truth.neutral
         held_out = self._to_mix(np.array([expert.held_out_ for expert in self.experts_.values()]))
-        mixes = np.array(
-            [mix for mix in product(range(_STEPS + 1), repeat=len(held_out)) if sum(mix) == _STEPS]
-        )
-        learned = likelihood_shares(np.tensordot(mixes, held_out, 1), truth) @ mixes / _STEPS
-        self.shares_ = (learned + 1 / len(learned)) / 2
+        self.shares_ = np.full(len(held_out), 1 / len(held_out))
         self.slope_, self.offset_ = calibrate(np.tensordot(self.shares_, held_out, 1), truth)
 
     def _scores(self, cohort: Cohort) -> Floats:
@@ -95,4 +90,7 @@ class Fusion(Decoder):
             if self.task is not None:
                 raise
             return experts
-        return {**experts, "spiral": self._spiral()}
+        experts["spiral"] = self._spiral()
+        if cohort.record_noun == "picture":
+            experts["outliers"] = ImageOutliers(**self._spiral().get_params())
+        return experts

@@ -31,18 +31,27 @@ class Forest(Component):
     smallest_split: int = 2
     rows_per_tree: int = 3000
 
-    def fit(self, inputs: Floats, labels: Labels, groups: np.ndarray | None = None) -> Self:
-        """`groups` gives each row's participant. `out_of_bag_` scores rows by trees that never saw theirs."""
+    def fit(self, inputs: Floats, labels: np.ndarray, groups: np.ndarray | None = None) -> Self:
+        """`groups` gives each row's participant. `out_of_bag_` scores rows by trees that never saw theirs.
+
+        Labels between 0 and 1 are a number to predict. Such a row counts in part as a patient's and in part
+        as a control's, which makes the fall in Gini impurity that in squared error.
+        """
         from inktrace.methods.learners import trees
 
-        labels = np.asarray(labels, np.int64)
+        shares, is_number = np.asarray(labels, float), not np.isin(labels, (0, 1)).all()
+        labels = np.asarray(labels, np.int64) * (not is_number)
         columns = np.ascontiguousarray(np.transpose(inputs), float)
         self.edges_ = trees.edges_of(np.sort(columns, axis=1))
         bins = trees.bins_of(columns, self.edges_)
         weights, seen = self._resample(labels, np.arange(len(labels)) if groups is None else groups)
         tries = max(1, round(len(columns) ** 0.5))
+        rows, smallest = (bins, labels, weights), self.smallest_split
+        if is_number:
+            parts = np.hstack([weights * (1 - shares), weights * shares])
+            rows, smallest = (np.tile(bins, 2), np.r_[labels, labels + 1], parts), 2 * smallest
         self.nodes_, self.values_, self.roots_ = trees.grow(
-            bins, labels, weights, tries, self.smallest_split, self.random_cuts, self.seed
+            *rows, tries, smallest, self.random_cuts, self.seed
         )
         totals, counts = trees.walk(bins, self.nodes_, self.values_, self.roots_, seen)
         self.out_of_bag_ = np.divide(totals, counts, out=np.full(len(labels), np.nan), where=counts > 0)
