@@ -17,6 +17,7 @@ from .transformers import CohortFeatures as CohortFeatures
 from .transformers import RecordingFeatures as RecordingFeatures
 from .workflows.calibrate import calibrate as calibrate
 from .workflows.check import check as check
+from .workflows.compare import compare as compare
 from .workflows.convert import convert as convert
 from .workflows.demo import demo as demo
 from .workflows.describe import describe as describe

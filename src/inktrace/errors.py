@@ -8,6 +8,7 @@ _EXTRAS = {
     "deep": ("torch", "torchvision", "timm", "lightning"),
     "station": ("fastapi", "uvicorn", "segno", "cryptography"),
     "cluster": ("distributed", "s3fs"),
+    "bench": ("aeon",),
 }
 _SWITCHES = {
     "no-repair": "repair=False",

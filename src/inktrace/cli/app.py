@@ -14,6 +14,7 @@ import typer
 from inktrace import __version__
 from inktrace.cli import (
     audit,
+    compare,
     data,
     describe,
     evaluate,
@@ -33,7 +34,7 @@ _COMMANDS: tuple[Callable[..., None], ...] = (
     *(simulate.demo, simulate.simulate, data.fetch),
     *(data.init, audit.check, review.review, audit.realign, data.convert, features.features, plot.plot),
     describe.describe,
-    *(evaluate.evaluate, evaluate.study, evaluate.shorten, plan.plan),
+    *(evaluate.evaluate, evaluate.study, evaluate.shorten, compare.compare, plan.plan),
     *(model.train, model.predict, model.calibrate, serve.serve),
 )
 

@@ -95,9 +95,13 @@ def claim_results(
     figure, *names = _FILES_OF_A_PLAN if command == "plan" else _FILES_OF_AN_EVALUATION
     names += [f"figures/{figure}.{run.figures}"] if run.figures else []
     folder = claim_folder(out, command, inputs_of(loaded, *inputs, run.weights), run.force, names)
+    return folder, store_in(folder)
+
+
+def store_in(folder: OutputFolder) -> FitStore:
     fits = folder.path / ".fits"
     write_atomically(fits / "README.txt", "Finished fits, kept so that a run can resume. Safe to delete.\n")
-    return folder, FitStore(fits)
+    return FitStore(fits)
 
 
 def measure_once(cohort: Cohort, methods: Iterable[Method], run: RunOptions, *others: Measure) -> None:
