@@ -69,7 +69,8 @@ def _unquoted(argument: str) -> str:
 
 def _collect_garbage_rarely() -> None:
     """Imports make a great many objects that all live on. Searching them costs a fifth of a short command."""
-    gc.set_threshold(100_000)
+    gc.set_threshold(700_000)
+    gc.callbacks.append(lambda *_: gc.set_threshold(100_000))
     atexit.register(gc.freeze)
 
 

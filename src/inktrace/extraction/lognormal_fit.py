@@ -14,9 +14,9 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from inktrace.compute.kernels import inner, kernel
 from inktrace.recording import Floats, Ints
 
 Vectors = NDArray[np.complex128]
@@ -42,10 +42,6 @@ _ITERATIONS: Any = np.int64(10)
 _Z_LIMIT, _PER_Z = 5.0, 128
 _Z = np.linspace(-_Z_LIMIT, _Z_LIMIT, int(2 * _Z_LIMIT * _PER_Z) + 1)
 _BELL, _DONE = np.exp(-(_Z**2) / 2), np.array([math.erf(z / math.sqrt(2)) / 2 for z in _Z])
-_OPTIONS: Any = {"error_model": "numpy", "no_cfunc_wrapper": True}
-_kernel = njit(cache=True, **_OPTIONS)
-_inner = njit(**_OPTIONS | {"no_cpython_wrapper": True})
-"""For kernels that only kernels may call, which compile sooner."""
 
 
 class Penalty(NamedTuple):
@@ -120,17 +116,17 @@ def _scratch(velocity: Vectors) -> _Scratch:
     )
 
 
-@_inner
+@inner
 def _clip(value: float, low: float, high: float) -> float:
     return high if value > high else value if value > low else low
 
 
-@_inner
+@inner
 def _dot(a: complex, b: complex) -> float:
     return a.real * b.real + a.imag * b.imag
 
 
-@_inner
+@inner
 def _energy(values: Vectors) -> float:
     total = 0.0
     for value in values:
@@ -138,13 +134,13 @@ def _energy(values: Vectors) -> float:
     return total
 
 
-@_inner
+@inner
 def _copy(source: np.ndarray, target: np.ndarray) -> None:
     for i in range(len(source)):
         target[i] = source[i]
 
 
-@_inner
+@inner
 def _support(stroke: Floats, samples: int) -> tuple[int, int]:
     sigma = stroke[SIGMA]
     first = stroke[CENTRE] + stroke[WIDTH] / sigma * (math.exp(-sigma * (_TAIL_SD + sigma)) - 1)
@@ -152,7 +148,7 @@ def _support(stroke: Floats, samples: int) -> tuple[int, int]:
     return int(_clip(first + 1, 0.0, float(samples))), int(_clip(last + 1, 0.0, float(samples)))
 
 
-@_inner
+@inner
 def _add(stroke: Floats, sign: float, velocity: Vectors, slopes: Vectors) -> tuple[int, int]:
     """Add or subtract its velocity, and give the samples that it covers.
 
@@ -194,13 +190,13 @@ def _add(stroke: Floats, sign: float, velocity: Vectors, slopes: Vectors) -> tup
     return first, stop
 
 
-@_kernel
+@kernel(allocates=True)
 def _add_all(strokes: Floats, velocity: Vectors, slopes: Vectors) -> None:
     for p in range(len(strokes)):
         _add(strokes[p], 1.0, velocity, slopes)
 
 
-@_inner
+@inner
 def _normal_equations(slopes: Vectors, spans: Ints, count: int, residual: Vectors, system: Floats) -> None:
     """The upper triangle of J'J, with J'r in the column after it. Strokes meet only where they overlap."""
     size = 6 * count
@@ -228,7 +224,7 @@ def _normal_equations(slopes: Vectors, spans: Ints, count: int, residual: Vector
             system[6 * p + k, size] = a
 
 
-@_inner
+@inner
 def _solve(system: Floats, size: int, step: Floats) -> None:
     """Gaussian elimination of a positive definite system, two rows at a time. It destroys the system."""
     for k in range(0, size, 2):
@@ -250,7 +246,7 @@ def _solve(system: Floats, size: int, step: Floats) -> None:
         step[k] = total / system[k, k]
 
 
-@_inner
+@inner
 def _prior(stroke: Floats, k: int) -> tuple[float, float]:
     """How far a parameter is from the usual, in standard deviations, and that distance's derivative."""
     if k == SIGMA:
@@ -260,14 +256,14 @@ def _prior(stroke: Floats, k: int) -> tuple[float, float]:
     return (stroke[k] / _HEIGHT_SD, stroke[k] / _HEIGHT_SD) if k == HEIGHT else (0.0, 0.0)
 
 
-@_inner
+@inner
 def _limits(stroke: Floats, k: int, samples: int) -> tuple[float, float]:
     if k == CENTRE:
         return -stroke[WIDTH], samples - 1 + stroke[WIDTH]
     return WIDTHS if k == WIDTH else SIGMAS if k == SIGMA else TURNS if k == TURN else (-1e9, 1e9)
 
 
-@_inner
+@inner
 def _refine(
     strokes: Floats, residual: Vectors, tolerance: float, iterations: int, goal: float, scratch: _Scratch
 ) -> float:
@@ -327,14 +323,14 @@ def _refine(
     return error
 
 
-@_inner
+@inner
 def _take(trial: Floats, left: Vectors, strokes: Floats, residual: Vectors) -> None:
     for p in range(len(trial)):
         _copy(trial[p], strokes[p])
     _copy(left, residual)
 
 
-@_inner
+@inner
 def _sort(strokes: Floats) -> None:
     for p in range(1, len(strokes)):
         while p and strokes[p, CENTRE] < strokes[p - 1, CENTRE]:
@@ -343,7 +339,7 @@ def _sort(strokes: Floats) -> None:
             p -= 1
 
 
-@_kernel
+@kernel(allocates=True)
 def _polish(strokes: Floats, residual: Vectors, tolerance: float, iterations: int, scratch: _Scratch) -> None:
     """Refine all the strokes, in overlapping groups from first to last."""
     for first in range(0, max(len(strokes) - 3, 1), _MOST_FREE - 3):
@@ -351,7 +347,7 @@ def _polish(strokes: Floats, residual: Vectors, tolerance: float, iterations: in
     _sort(strokes)
 
 
-@_inner
+@inner
 def _guess(velocity: Vectors, first: int, stop: int, spread: float, stroke: Floats) -> None:
     """The stroke with this stretch's length, timing and turn, and `spread` times its width."""
     length = mean = square = 0.0
@@ -372,7 +368,7 @@ def _guess(velocity: Vectors, first: int, stop: int, spread: float, stroke: Floa
     stroke[TURN] = _clip(2 * math.atan2(bend.imag, bend.real), -math.pi, math.pi)
 
 
-@_kernel
+@kernel(allocates=True)
 def _seed(velocity: Vectors, prominence: float, strokes: Floats) -> int:
     count = first = valley = _ZERO
     peak, lowest, falling = 0.0, 0.0, False
@@ -393,7 +389,7 @@ def _seed(velocity: Vectors, prominence: float, strokes: Floats) -> int:
     return count
 
 
-@_inner
+@inner
 def _split(strokes: Floats, p: int, residual: Vectors, slopes: Vectors) -> None:
     """Make two halves of the stroke that stands at both `p` and the next row."""
     _add(strokes[p], 1.0, residual, slopes)
@@ -407,7 +403,7 @@ def _split(strokes: Floats, p: int, residual: Vectors, slopes: Vectors) -> None:
         _add(half, -1.0, residual, slopes)
 
 
-@_inner
+@inner
 def _worth(penalty: Penalty, residual: Vectors, share: float, width: float) -> float:
     """What a stroke must remove, with this residual around it. Noise is quick, and mimics narrow ones."""
     around = _energy(residual) + _NOISE_WEIGHT * penalty.noise * len(residual)
@@ -415,7 +411,7 @@ def _worth(penalty: Penalty, residual: Vectors, share: float, width: float) -> f
     return _clip(_clip(share * around, penalty.floor, penalty.price), chance, np.inf)
 
 
-@_kernel
+@kernel(allocates=True)
 def _grow(
     strokes: Floats,
     count: int,
@@ -478,7 +474,7 @@ def _grow(
     return count
 
 
-@_kernel
+@kernel(allocates=True)
 def _prune(
     strokes: Floats,
     count: int,
