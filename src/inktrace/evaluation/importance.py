@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import product
 from typing import Any
 
@@ -109,6 +109,12 @@ def importances(probes: Sequence[dict[str, Any]], what: str, scoring: Scoring) -
     loss = scoring.weighted(labels, scores, np.ones(labels.shape))[scoring.loss]
     rises = pd.Series(loss[1:] - loss[0], names).dropna().sort_values(ascending=False)
     return rises if rises.any() else rises[:0]
+
+
+def attention_weights(details: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
+    """Each task's `mean`, `min` and `max` weight over the fits of `attention`, the weightiest first."""
+    weights = pd.DataFrame([fit["task_weights"] for fit in details])
+    return weights.agg(["mean", "min", "max"]).T.sort_values("mean", ascending=False)
 
 
 def single_features(cohort: Cohort, splits: Sequence[Split]) -> pd.DataFrame:

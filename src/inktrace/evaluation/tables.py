@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -64,11 +64,13 @@ class Table:
     @property
     def values(self) -> pd.DataFrame:
         """The table for programs, with each number in a column of its own."""
-        parts = []
+        columns: dict[Hashable, pd.Series] = {}
         for name, column in self.cells.reset_index(drop=True).items():
-            if any(isinstance(cell, Cell) for cell in column):
-                numbers = [cell.numbers if isinstance(cell, Cell) else {} for cell in column]
-                column = pd.DataFrame(numbers).add_prefix(str(name))
-                column = column.astype(dict.fromkeys(column.select_dtypes("number"), float))
-            parts.append(column)
-        return pd.concat(parts, axis="columns")
+            numbers = [cell.numbers if isinstance(cell, Cell) else {} for cell in column]
+            for suffix in dict.fromkeys(suffix for each in numbers for suffix in each):
+                found = [each.get(suffix, np.nan) for each in numbers]
+                named = any(isinstance(value, str) for value in found)
+                columns[f"{name}{suffix}"] = pd.Series(found, dtype=object if named else float)
+            if not any(isinstance(cell, Cell) for cell in column):
+                columns[name] = column
+        return pd.DataFrame(columns)

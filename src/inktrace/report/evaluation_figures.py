@@ -11,6 +11,7 @@ import pandas as pd
 from inktrace.cohort import Target
 from inktrace.evaluation import clinical
 from inktrace.evaluation.comparisons import PermutationTest
+from inktrace.evaluation.importance import attention_weights
 from inktrace.evaluation.metrics import LABELS, Scoring
 from inktrace.evaluation.plain_names import feature_title, kind_title, task_label
 from inktrace.evaluation.predictions import Estimate
@@ -166,10 +167,9 @@ def importance_bars(what: str, rises: pd.Series, results: Results, titles: Mappi
 
 def task_weights(details: Sequence[Mapping[str, Any]], titles: Mapping[str, str]) -> Rows:
     """From the `details()` of the method `attention` in each fold."""
-    weights = pd.DataFrame([fit["task_weights"] for fit in details]).agg(["mean", "min", "max"]).T
     rows = [
         Row(task_label(task, titles), mean, f"{mean:.2f}", (low, high))
-        for task, mean, low, high in weights.sort_values("mean", ascending=False).itertuples()
+        for task, mean, low, high in attention_weights(details).itertuples()
     ]
     caption = "The weight that attention gave each task in training, with its range over the folds."
     axis = Axis("Mean weight among those who did the task")
