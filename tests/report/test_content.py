@@ -6,6 +6,7 @@ import sys
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 from hypothesis import given
@@ -14,12 +15,12 @@ from motions import table_cohort
 
 import inktrace
 from inktrace.audit.findings import Check
-from inktrace.cohort import Cohort
+from inktrace.cohort import Cohort, Target
 from inktrace.evaluation import shortening, wording
 from inktrace.evaluation.comparisons import Difference, PermutationTest
 from inktrace.evaluation.plain_names import _DARWIN, feature_title
-from inktrace.evaluation.predictions import Estimate
-from inktrace.evaluation.verdict import result_checks, with_baselines
+from inktrace.evaluation.predictions import Estimate, Predictions
+from inktrace.evaluation.verdict import result_checks, verdict_on, with_baselines
 from inktrace.extraction import DEFINITIONS
 from inktrace.plotting.charts import Plot
 from inktrace.plotting.marks import Axis, Panel, dots, level, line
@@ -114,6 +115,18 @@ def test_a_baseline_and_the_audit_never_disagree_about_a_variable(results, check
     assert statuses(results, {check: "passed", "site": "failed"}, idle, [variable])[0]["baseline"] == "passed"
     found, message = statuses(results, {check: "passed", "sex": "passed"}, telling, [variable, "sex"])
     assert found[check] == "passed" and message.endswith("in none of them alone.")
+
+
+def test_the_grade_says_where_scores_are_good_and_calls_are_not(results):
+    assert verdict_on(results.lead, []).grade.endswith("well.")
+    all_flagged = replace(results.lead, scores=0.6 + 0.3 * results.lead.scores)
+    assert verdict_on(all_flagged, []).grade.endswith("its calls are not shown to beat guessing.")
+    rows = results.lead.rows
+    mmse = pd.factorize(rows["participant"])[0].astype(float)
+    too_high = Predictions(
+        Target(column="mmse", kind="number", classes=()), rows.assign(label=mmse), mmse + 20
+    )
+    assert verdict_on(too_high, []).grade.startswith("Predictions go with mmse, but")
 
 
 @pytest.mark.parametrize(

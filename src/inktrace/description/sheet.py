@@ -155,7 +155,7 @@ def _share(count: int, known: int) -> Cell:
 
 def _mean(values: pd.Series) -> Cell:
     mean, spread = values.mean(), values.std()
-    text = f"{mean:,.1f} ± {spread:,.1f}" if spread >= 1 else f"{amount(mean)} ± {spread:.2g}"
+    text = f"{mean:z,.1f} ± {spread:,.1f}" if spread >= 1 else f"{amount(mean)} ± {spread:.2g}"
     return Cell.with_spread(text if len(values) > 1 else "", mean, spread)
 
 

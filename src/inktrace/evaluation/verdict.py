@@ -82,8 +82,12 @@ def _grade(found: Predictions) -> str:
     estimate = found.estimates[lead]
     does = f"predicts {target.column}" if target.kind == "number" else "separates the groups"
     if not _beats_chance(found):
+        if target.kind == "number" and found.estimates["spearman"].ci95[0] > 0:
+            return f"Predictions go with {target.column}, but are not shown to be nearer than its average is."
         return f"These data do not show that handwriting {does}."
     word = next(word for floor, word in zip(_FLOORS[lead], _WORDS, strict=True) if estimate.value >= floor)
+    if target.kind != "number" and found.estimates["balanced_accuracy"].ci95[0] <= 1 / len(target.classes):
+        return f"The model {does} {word} by its scores, but its calls are not shown to beat guessing."
     return f"The model {does} {word}."
 
 
@@ -104,7 +108,7 @@ def _meaning(found: Predictions) -> str:
     controls, patients = ("controls", "patients") if target.column == "label" else target.classes
     return (
         f"Of 100 {patients} it had never seen, it would find about {100 * values['sensitivity']:.0f}; "
-        f"of 100 {controls}, it would wrongly flag about {100 - 100 * values['specificity']:.0f}."
+        f"of 100 {controls}, it would wrongly flag about {100 - 100 * values['specificity']:z.0f}."
     )
 
 

@@ -97,6 +97,6 @@ def lead_of(card: Card) -> float:
 def compared(whole: Card, lesser: Card, lacking: Set[Need]) -> str:
     name = LABELS[scoring_of(whole.target).lead]
     return (
-        f"without {in_words(lacking)} (cross-validated {name} {lead_of(lesser):.2f}, "
-        f"against {lead_of(whole):.2f} with everything)"
+        f"without {in_words(lacking)} (cross-validated {name} {lead_of(lesser):z.2f}, "
+        f"against {lead_of(whole):z.2f} with everything)"
     )

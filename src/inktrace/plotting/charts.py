@@ -92,6 +92,12 @@ class Grid(_Described):
     def ramp(self) -> Ramp:
         return Ramp(*self.ends, BLUES)
 
+    @property
+    def upright(self) -> bool:
+        """Whether the columns' names are too many and too long to lie flat on a phone."""
+        names = self.shades.columns
+        return len(names) > 4 and len(names) * max(len(str(name)) for name in names) > 24
+
     @cached_property
     def cells(self) -> list[list[tuple[str, str, str]]]:
         """Each cell's text, its colour and that of the text."""
@@ -100,7 +106,7 @@ class Grid(_Described):
         texts = np.full(shades.shape, "") if self.texts is None else self.texts.to_numpy()
         return [
             [
-                (text, colours.get(s, _NO_VALUE), "#fff" if s > 0.7 else INK)
+                (text, colours.get(s, _NO_VALUE), "#fff" if s > 0.78 else INK)
                 for text, s in zip(*row, strict=True)
             ]
             for row in zip(texts, shades, strict=True)
@@ -108,7 +114,7 @@ class Grid(_Described):
 
     @property
     def figure(self) -> Figure:
-        return export.of_cells(self.cells, self.shades.index, self.shades.columns, self.ramp)
+        return export.of_cells(self.cells, self.shades.index, self.shades.columns, self.ramp, self.upright)
 
 
 Chart = Plot | Rows | Grid | Picture

@@ -78,14 +78,19 @@ def of_rows(rows: Sequence[Row], scale: Scale, reference: float) -> Figure:
 
 
 def of_cells(
-    cells: Sequence[Sequence[tuple[str, str, str]]], rows: pd.Index, columns: pd.Index, ramp: Ramp
+    cells: Sequence[Sequence[tuple[str, str, str]]],
+    rows: pd.Index,
+    columns: pd.Index,
+    ramp: Ramp,
+    upright: bool,
 ) -> Figure:
     from matplotlib.colors import to_rgb
 
-    upright = len(columns) > 5
-    across = [_wrapped(str(name), 40 if upright else 36 // len(columns)) for name in columns]
+    across = [_wrapped(str(name), 40 if upright else max(5, 36 // len(columns))) for name in columns]
     down = [_wrapped(str(name), 44) for name in rows]
-    width, height = (0.42, 0.26) if upright else (3.6 / len(columns), 0.7 if len(rows) < 6 else 0.26)
+    width, height = (
+        (0.42, 0.26) if upright else (max(0.42, 3.6 / len(columns)), 0.7 if len(rows) < 6 else 0.26)
+    )
     figure = new_figure(
         1.4 + _inches(down) + width * len(columns), 1.3 + _inches(across) * upright + height * len(rows)
     )

@@ -205,7 +205,7 @@ def example_traces(results: Results, titles: Mapping[str, str]) -> Plot:
                 typical = did[cohort.sample_of[did] == own[len(own) // 2]][0]
                 marks = trace_marks(cohort.read(cohort.records.index[typical]), size=1.2)
                 panels.append(Panel(marks, title=f"{titles[task]}, {name}", colour=colour))
-    caption = "A typical member of each group: its median by held-out score."
+    caption = "A typical member of each group: its median by held-out score. Each fills its own frame."
     caption += " In-air movement is faint." * (not cohort.pictures.all())
     together = min(len(groups), 3)
     return Plot("traces", caption, panels, 4 if len(groups) == 2 else min(len(groups), 6), together)

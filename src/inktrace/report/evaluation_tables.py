@@ -117,6 +117,7 @@ def comparison_table(results: Results) -> Table:
         f"How much better '{results.headline[0]}' does than each of the others, paired by person. The p "
         "values are not adjusted for their number."
     )
+    caption += " For an error, less is better." * (results.cohort.target.kind == "number")
     return Table("comparisons", caption, pd.DataFrame(rows))
 
 
