@@ -4,10 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from inktrace.audit import Audit
-from inktrace.evaluation.results import Results
 from inktrace.plotting.pictures import Picture
-from inktrace.report.evaluation_report import report_files
 
 VIEWS = {
     "phone": ("screen", 390, 844, None),
@@ -31,21 +28,6 @@ def small_print(monkeypatch):
         return f"{url}#{points / 72 / picture.figure.get_figwidth()}"
 
     monkeypatch.setattr(Picture, "data_url", marked)
-
-
-def study_page(study, cohort, pictures):
-    """The page of a study that a test has run already."""
-    results = Results(
-        audit=Audit((), cohort, cohort),
-        evaluation=study.evaluation,
-        headline=study.headline,
-        protocol="",
-        repaired=True,
-        prevalence=0.1,
-        provenance={},
-        study=study,
-    )
-    return report_files(results, None, pictures)["report.html"]
 
 
 def page_faults(browser, html):

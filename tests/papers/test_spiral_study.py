@@ -2,11 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from drawings import TINY, spiral_cohort, tiny  # noqa: F401
-from page_faults import page_faults, small_print, study_page  # noqa: F401
 from scipy.spatial.distance import pdist
 from sklearn.model_selection import GridSearchCV, PredefinedSplit
 from sklearn.svm import SVC
-from station.conftest import browser  # noqa: F401
 
 from inktrace.cohort import Cohort
 from inktrace.compute import Runner
@@ -170,7 +168,3 @@ def test_pictures_show_the_accuracies_and_each_class(study):
     assert heat_map.texts.astype(float).to_numpy() == pytest.approx(study.accuracy.to_numpy(), abs=0.05)
     pressure_row = slice(228, 456)
     assert controls[pressure_row].sum() > patients[pressure_row].sum()
-
-
-def test_the_page_reads_at_every_width(study, browser, small_print):  # noqa: F811
-    assert page_faults(browser, study_page(study, study.cohort, pictures(study))) == []

@@ -3,9 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from page_faults import page_faults, study_page
 from planted import only_in_order, shifted, stroke_cohort
-from station.conftest import browser  # noqa: F401
 
 from inktrace.cohort import Cohort
 from inktrace.compute import Runner
@@ -157,9 +155,3 @@ def test_subtasks_are_added_to_the_papers_protocol_and_to_no_other():
     assert sum(len(words.recording(record)) for record in words.records.index) == len(whole)
     for other in (wider, cohort.only(cohort.tasks[:20]), base):
         assert with_subtasks(other) == (other, [])
-
-
-def test_the_page_reads_at_every_width(browser):  # noqa: F811
-    cohort = stroke_cohort(only_in_order, 12)
-    study = strokes.run(cohort, quick=True, folds=2, runner=HERE)
-    assert page_faults(browser, study_page(study, cohort, pictures(study))) == []

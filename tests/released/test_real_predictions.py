@@ -23,8 +23,8 @@ LAYOUTS = {
 def test_default_predicts_as_it_did(name, data, unpacked):
     path = (data if name.endswith(".csv") else unpacked) / name
     cohort = inktrace.load_cohort(path, **LAYOUTS[name])
-    # 0.1.0 kept someone with nothing to score in the splits, and gave them 0.5.
+    # 0.1.0 kept a patient of the UCI spirals who has no spiral: it gave them 0.5, and trained on them.
     predictions = inktrace.evaluate(cohort, splits=stratified_folds(cohort, 5, 1, 0)).predictions
     found = predictions.set_index("participant")["probability"].reindex(sorted(cohort.participants))
     found = found.fillna(0.5).to_numpy()
-    assert found == pytest.approx(STORED[name], abs=0.01)
+    assert found == pytest.approx(STORED[name], abs=0.05 if name == "uci-spiral" else 0.01)

@@ -118,8 +118,9 @@ def test_a_baseline_and_the_audit_never_disagree_about_a_variable(results, check
 
 
 def test_the_grade_says_where_scores_are_good_and_calls_are_not(results):
-    assert verdict_on(results.lead, []).grade.endswith("well.")
-    all_flagged = replace(results.lead, scores=0.6 + 0.3 * results.lead.scores)
+    right = replace(results.lead, scores=0.1 + 0.8 * results.lead.labels)
+    assert verdict_on(right, []).grade.endswith("very well.")
+    all_flagged = replace(right, scores=0.6 + 0.3 * right.scores)
     assert verdict_on(all_flagged, []).grade.endswith("its calls are not shown to beat guessing.")
     rows = results.lead.rows
     mmse = pd.factorize(rows["participant"])[0].astype(float)

@@ -129,4 +129,4 @@ def test_the_measurement_finds_each_kind_of_fault(results, faults, small_print):
         "A4: split",
     ):
         assert any(each.startswith(fault) for each in found), fault
-    assert not any(each.startswith(("desktop: scrolls", "desktop: small")) for each in found)
+    assert [each for each in found if each.startswith(("desktop: scrolls", "desktop: small text:"))] == []

@@ -25,7 +25,7 @@ def class_colours(count: int) -> list[str]:
 class Picture:
     """A Matplotlib figure, for what `charts` cannot describe, such as a photograph.
 
-    A page shows it as an image. To be read on a phone, it is at most 4.4 inches wide, with 9-point text.
+    A page shows it as an image. To stay readable, it is at most 4.1 inches wide, with 9-point text.
     """
 
     name: str
