@@ -98,7 +98,9 @@ class ProfileRidge(Component):
             scores = self.scores_.transform(cube, self.features_[part])
             plain, gaps, spreads = _filled(scores, self.used_[part])
             noisy = plain.copy()
-            noisy.flat[gaps] += spreads.flat[gaps // count] * random.standard_normal(len(gaps), np.float32)
+            # A draw for every cell keeps a seed's results from depending on where the other gaps are.
+            draws = random.standard_normal(plain.size, np.float32)[gaps]
+            noisy.flat[gaps] += spreads.flat[gaps // count] * draws
             self.noise_[part] *= spreads
             means += np.einsum("cft,ftn->cn", weights[:, part], plain)
             if len(chosen) == count:
