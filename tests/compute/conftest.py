@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 import uuid
+from importlib.util import find_spec
 
 import pytest
 
@@ -45,6 +46,8 @@ class Processes:
             process.wait()
 
     def start(self, *command):
+        if not find_spec(package := command[0].partition(".")[0]):
+            pytest.skip(f"needs {package}")
         with (self.folder / f"{len(self.started)}.log").open("w") as log:
             arguments = [sys.executable, "-m", *map(str, command)]
             process = subprocess.Popen(arguments, stdout=log, stderr=log, cwd=self.folder)
