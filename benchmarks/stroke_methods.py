@@ -2,7 +2,7 @@
 
     python benchmarks/stroke_methods.py
 
-It prints the table of docs/stroke-paper.md, in about five minutes of one core.
+It prints the table of docs/stroke-paper.md, in about six minutes of one core.
 """
 
 from __future__ import annotations
@@ -35,7 +35,8 @@ FAMILIES = (
 
 
 def rows(cohort: Cohort) -> Iterator[list[str]]:
-    for names, published, repeats in FAMILIES[: 1 if cohort.kind == "features" else None]:
+    on_a_table = [(ENSEMBLES, {}, 10)]  # With one row a task, the two settings are the same.
+    for names, published, repeats in on_a_table if cohort.kind == "features" else FAMILIES:
         methods = {name: inktrace.method(name) for name in names}
         methods |= {f"paper's {name}": inktrace.method(name, **own) for name, own in published.items()}
         found = cross_validate(cohort, methods, stratified_folds(cohort, 5, repeats, SEED), seed=SEED)
