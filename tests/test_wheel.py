@@ -56,7 +56,7 @@ def names_in(*groups):
 
 
 CORE = names_in(PROJECT["dependencies"])
-EXTRAS = names_in(*map(PROJECT["optional-dependencies"].get, ("deep", "station", "cluster")))
+EXTRAS = names_in(*map(PROJECT["optional-dependencies"].get, ("deep", "station", "cluster", "bench")))
 
 
 @pytest.fixture(scope="module")

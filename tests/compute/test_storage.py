@@ -1,5 +1,6 @@
 """Paths, S3 addresses and the store of finished fits."""
 
+import os
 import pickle
 import socket
 import traceback
@@ -27,6 +28,7 @@ def test_a_failed_write_leaves_the_old_file_and_no_draft(tmp_path, monkeypatch):
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("a.txt", "old")]
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such modes, and needs a privilege for links")
 def test_writing_keeps_a_files_privacy_and_a_link(tmp_path):
     write_atomically(tmp_path / "deep/a.txt", "old")
     (tmp_path / "deep/a.txt").chmod(0o600)

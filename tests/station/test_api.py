@@ -281,7 +281,7 @@ def test_over_tls_every_request_needs_the_token(start_station, root, tls, capfd)
         )
     drawn = io.StringIO()
     segno.make_qr(station.url).terminal(drawn, compact=True)
-    assert drawn.getvalue() in capfd.readouterr().err
+    assert drawn.getvalue() in capfd.readouterr().err.replace("\r\n", "\n")
 
 
 def test_ten_examiners_mix_nothing_up_and_a_killed_server_loses_nothing_acknowledged(start_station, root):
