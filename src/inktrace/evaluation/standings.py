@@ -31,6 +31,7 @@ class Comparison:
     evaluations : dict of str to Evaluation
         Each target's held-out predictions, of every method that applies to it, on the same splits.
     audits : dict of str to Audit
+        The audit behind each target.
     methods : tuple of str
         All that were run, of which `peers` are the ones to be measured against.
     notes : tuple of str
@@ -58,6 +59,7 @@ class Comparison:
         methods : collection of str, optional
             Those to keep beside the peers.
         targets : collection of str, optional
+            The names of the targets to keep.
 
         Returns
         -------

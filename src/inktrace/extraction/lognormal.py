@@ -68,6 +68,7 @@ def lognormals(recording: Recording) -> list[LognormalLine]:
     Parameters
     ----------
     recording : Recording
+        One task's samples, as `read` gives them.
 
     Returns
     -------

@@ -36,6 +36,7 @@ def lognormal_features(recording: Recording) -> dict[str, float]:
     Parameters
     ----------
     recording : Recording
+        One task's samples, as `read` gives them.
 
     Returns
     -------

@@ -46,7 +46,20 @@ class Motion:
 
 @lru_cache(maxsize=1)
 def motion_of(recording: Recording) -> Motion:
-    """The last one is remembered, since features, strokes and the audit all ask for it in turn."""
+    """Repair a recording's clock, resample and filter it, and take its derivatives.
+
+    The last one is remembered, since features, strokes and the audit all ask for it in turn.
+
+    Parameters
+    ----------
+    recording : Recording
+        One task's samples, as `read` gives them.
+
+    Returns
+    -------
+    Motion
+        Its `signals`, and in `quality` each fault that was met and mended.
+    """
     clock = clock_of(recording)
     starts, on_paper = np.empty((2, len(recording) + 1), np.int64), np.empty(len(recording), bool)
     runs, brief, lifts, still, corner_x, corner_y = _runs(

@@ -46,6 +46,7 @@ def compare(
     Parameters
     ----------
     methods : str, Method, scikit-learn estimator, or a list or dict of these
+        What is to be compared with the peers, as for `evaluate`.
     out : path, optional
         The folder for the tables, and for finished fits, which a rerun reuses.
     cohorts : Cohort or path, or a list or dict of these, optional
