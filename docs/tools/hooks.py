@@ -19,7 +19,7 @@ log = logging.getLogger("mkdocs.hooks")
 
 FURTHER = {
     "Splits": ["evaluation.Split", "evaluation.stratified_folds", "evaluation.balanced_samplings"],
-    "Elsewhere": [
+    "In submodules": [
         "workflows.simulate.simulated_cohort",
         "protocols.load_protocol",
         "protocols.split_subtasks",
@@ -128,8 +128,7 @@ def _public() -> dict[str, Any]:
 
 
 def _entry(path: str, heading: str) -> str:
-    whole = "\n      inherited_members: true" * (heading in ("Cohort", "Model"))
-    return f"::: {path}\n    options:\n      heading: {heading}\n      toc_label: {heading}{whole}"
+    return f"::: {path}\n    options:\n      heading: {heading}\n      toc_label: {heading}"
 
 
 def _entries(values: dict[str, Any]) -> Iterator[str]:
@@ -139,10 +138,10 @@ def _entries(values: dict[str, Any]) -> Iterator[str]:
 def functions() -> Iterator[str]:
     public = {name: value for name, value in _public().items() if inspect.isfunction(value)}
     names = [name.partition(" ")[2].replace(" ", ".") for name, _ in _leaves("inktrace", get_command(app))]
-    yield "## Opening things"
-    yield from _entries({name: value for name, value in public.items() if name not in names})
     yield "## The commands"
     yield from _entries({name: public[name] for name in names})
+    yield "## Other functions"
+    yield from _entries({name: value for name, value in public.items() if name not in names})
     for title, paths in FURTHER.items():
         yield f"## {title}"
         yield from (_entry(f"inktrace.{path}", path) for path in paths)
