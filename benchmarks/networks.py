@@ -8,7 +8,7 @@ windows. It is timed in each of these forms, in float32 and in bfloat16, and the
   last stroke, so that padding changes no result.
 
 Its batches are made before the clock starts, while inktrace's time includes all its preparation. Both sides
-run on one thread.
+run on one thread. The targets are for the hand-written cells; the LSTM is PyTorch's on both sides.
 """
 
 from __future__ import annotations
@@ -129,7 +129,13 @@ def compared(name: str, cohort: Cohort, cell: str, epochs: int, target: float) -
     plain = partial(forms[fastest], batches, validation, len(fitted.details()["history"]["epoch"]))
     times = [(best_of(1, partial(fitted.fit, cohort)), best_of(1, plain)) for _ in range(3)]
     ours, theirs = np.min(times, axis=0)
-    return Row(f"Train {cell}, {len(batches)} steps: {name}", ours, fastest, theirs, target)
+    return Row(
+        f"Train {cell}, {len(batches)} steps: {name}",
+        ours,
+        fastest,
+        theirs,
+        None if cell == "lstm" else target,
+    )
 
 
 def run(quick: bool = False) -> list[Row]:

@@ -15,7 +15,6 @@ RANKING = (
     "For each task a random forest scored single strokes, and the tasks that did best among the training "
     "people voted."
 )
-_LOPSIDED = " The ensemble orders people better than it calls them: its calls are no clear gain on guessing."
 
 
 def summary(evaluation: Evaluation, quick: bool) -> tuple[str, ...]:
@@ -39,13 +38,11 @@ def summary(evaluation: Evaluation, quick: bool) -> tuple[str, ...]:
     else:
         answer = "These data show no clear difference between the ensemble and the recurrent networks."
     networks = joined(f"the {cell} {auc(name)}" for name, cell in NETWORKS.items())
-    lead = evaluation.metrics(LEAD)
-    lopsided = lead["balanced_accuracy"].ci95[0] <= 0.5 < lead["auc"].ci95[0]
     return (
         answer,
         f"The ensemble, '{LEAD}', judges strokes one by one and lets the best tasks vote; the networks read "
         f"strokes in their order. With the paper's settings, the ensemble has an AUC of {auc(LEAD)}, "
-        f"{networks}. Guessing gives 0.5." + _LOPSIDED * lopsided,
+        f"{networks}. Guessing gives 0.5.",
         f"With inktrace's default settings, the ensemble has {auc(default_name(LEAD))} and the GRU "
         f"{auc(default_name('gru'))}.",
     )
