@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from inktrace.compute.kernels import inner, kernel
 from inktrace.images.tracks import Singles, Track
 from inktrace.recording import Flags
 
@@ -47,7 +47,7 @@ class Canvas:
         return _draw(columns, rows, self.greys(track), track.pen_down, track.joined, self.view != "raw")
 
 
-@njit(cache=True, nogil=True)
+@kernel(allocates=True, nogil=True)
 def _draw(x: np.ndarray, y: np.ndarray, greys: Singles, down: Flags, joined: Flags, with_air: bool) -> Image:
     air, ink = np.zeros((SIZE_PX, SIZE_PX, 3), np.float32), np.zeros((SIZE_PX, SIZE_PX, 3), np.float32)
     for i in range(len(x)):
@@ -71,7 +71,7 @@ def _draw(x: np.ndarray, y: np.ndarray, greys: Singles, down: Flags, joined: Fla
     return image
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@inner
 def _step(layer: Singles, x0: float, y0: float, x1: float, y1: float, grey0: float, grey1: float) -> None:
     """Add one round-ended line to each pixel's greatest cover, summed cover and cover-weighted grey.
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from inktrace.compute.kernels import kernel
 from inktrace.images.tracks import joined_steps
 from inktrace.kinematics.clock import clock_of
 from inktrace.recording import Flags, Floats, Recording
@@ -52,7 +52,7 @@ def replay_of(recording: Recording) -> Replay:
     return Replay(width, height, np.column_stack(columns).round().astype("<u2").tobytes())
 
 
-@njit(cache=True)
+@kernel(allocates=True)
 def _simplified(t: Floats, x: Floats, y: Floats, down: Flags, joined: Flags, tolerance: float) -> np.ndarray:
     """Douglas and Peucker's algorithm, with distances at equal times. Each line keeps its ends."""
     count = len(t)

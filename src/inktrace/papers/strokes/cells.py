@@ -28,12 +28,12 @@ from numba import njit, types
 from numba.extending import overload
 from numpy.typing import NDArray
 
+from inktrace.compute.kernels import kernel
+
 Array = NDArray[Any]
 F = np.float32
 TANH, RELU, GRU = range(3)
 _ZERO, _HALF, _ONE = F(0), F(0.5), F(1)
-# Loops are kept short and touch few arrays, because LLVM vectorises only such loops.
-_FAST: dict[str, Any] = {"fastmath": True, "error_model": "numpy"}
 
 
 def _load(value: Any) -> Any:
@@ -58,7 +58,7 @@ def _compile_stored(value: Any, array: Any) -> Any:
     return lambda value, array: value
 
 
-@njit(inline="always", **_FAST)
+@njit(inline="always", fastmath=True, error_model="numpy")
 def tanh(x: Any) -> Any:
     """Lambert's continued fraction, cut after 11 terms: within 2e-6 of tanh, and it vectorises."""
     x = min(max(x, F(-7.5)), F(7.5))
@@ -68,7 +68,8 @@ def tanh(x: Any) -> Any:
     return x * (above + F(13749310575)) / (below + F(13749310575))
 
 
-@njit(cache=True, **_FAST)
+# Loops are kept short and touch few arrays, because LLVM vectorises only such loops.
+@kernel(allocates=True, fastmath=True)
 def forward(
     cell: int, row: int, count: int, onward: int,
     gates: Array, product: Array, bias: Array, previous: Array, kept: Array, state: Array,
@@ -102,7 +103,7 @@ def forward(
                 previous[d, following, j] = _stored(state[d, i, j], previous)
 
 
-@njit(cache=True, **_FAST)
+@kernel(allocates=True, fastmath=True)
 def backward(
     cell: int, row: int, count: int, onward: int,
     gates: Array, returned: Array, bias: Array, previous: Array, kept: Array, state: Array, recurrent: Array,

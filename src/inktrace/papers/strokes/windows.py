@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from inktrace.compute.kernels import inner, kernel
 from inktrace.methods.networks.scaling import FARTHEST, Singles
 from inktrace.methods.segments import evenly
 from inktrace.recording import Ints
@@ -41,7 +41,7 @@ class Windows:
         return evenly(counts, np.minimum(counts, np.maximum(most, covering)))
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(allocates=True)
 def gather(values: Singles, starts: Ints, lengths: Ints, standardise: bool) -> Singles:
     """Windows, longest first, packed by time step. Missing values take no part in a window's mean and
     standard deviation, and become zero; so does a feature that is constant in the window."""
@@ -64,7 +64,7 @@ def gather(values: Singles, starts: Ints, lengths: Ints, standardise: bool) -> S
     return packed
 
 
-@njit(cache=True, error_model="numpy")
+@inner
 def _moments(block: Singles, mean: NDArray[np.float64], gain: NDArray[np.float64]) -> None:
     width = block.shape[1]
     known, total, squares = np.zeros(width), np.zeros(width), np.zeros(width)
