@@ -30,7 +30,7 @@ docs: .venv/dev
 benchmark: .venv/bench
 	$(BIN)/python benchmarks/run.py
 
-results: .venv/dev
+results: .venv/bench
 	$(BIN)/python benchmarks/results.py
 
 $(BIN)/python:

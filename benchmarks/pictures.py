@@ -1,7 +1,6 @@
 """The figures of docs/pictures.md.
 
-    python benchmarks/pictures.py accuracy [--method NAME]... [--repeats N] [--seed N]
-    python benchmarks/pictures.py stability | copies
+    python benchmarks/pictures.py background | stability | copies [--repeats N] [--seed N]
     python benchmarks/pictures.py photographs [--count N]
 
 `stability` scores each held-out person again from shaded, rescaled and recompressed pictures. `photographs`
@@ -85,20 +84,12 @@ def changed(cohort: Cohort, change: str) -> Cohort:
     return replace(cohort, contents=Contents([Changed(path, change, n) for n, path in paths.items()]))
 
 
-def accuracy(names: list[str], repeats: int, seed: int) -> None:
-    chula, zham = cohorts()
-    moca = replace(load_cohort(real_data("chula-drawings"), target="moca"), contents=chula.contents)
-    for given, metric in ((chula, "auc"), (moca, "spearman"), (zham, "auc")):
-        cohort, methods = audit(given, runner=ONE_CORE).cohort, {name: method(name) for name in names}
-        if background := tuple(name for name in cohort.people if name.startswith("acquisition:background")):
-            methods["background alone"] = Covariates(columns=background)
-        splits = stratified_folds(cohort, 5, repeats, seed)
-        found = cross_validate(cohort, methods, splits, seed=seed, runner=ONE_CORE)
-        for name in methods:
-            print(
-                f"{cohort.name}, {name}: {metric} {with_interval(metric, found.metrics(name)[metric])}",
-                flush=True,
-            )
+def background(repeats: int, seed: int) -> None:
+    cohort = audit(list(cohorts())[1], runner=ONE_CORE).cohort
+    columns = tuple(name for name in cohort.people if name.startswith("acquisition:background"))
+    splits = stratified_folds(cohort, 5, repeats, seed)
+    found = cross_validate(cohort, {"": Covariates(columns=columns)}, splits, seed=seed, runner=ONE_CORE)
+    print(f"{cohort.name}, the background alone: AUC {with_interval('auc', found.metrics('')['auc'])}")
 
 
 def stability(repeats: int, seed: int) -> None:
@@ -153,14 +144,13 @@ def photographs(count: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["accuracy", "stability", "copies", "photographs"])
-    parser.add_argument("--method", action="append")
+    parser.add_argument("what", choices=["background", "stability", "copies", "photographs"])
     parser.add_argument("--repeats", type=int, default=10)
     parser.add_argument("--seed", type=int, default=SEED)
     parser.add_argument("--count", type=int, default=60)
     given = parser.parse_args()
     {
-        "accuracy": lambda: accuracy(given.method or ["default"], given.repeats, given.seed),
+        "background": lambda: background(given.repeats, given.seed),
         "stability": lambda: stability(given.repeats, given.seed),
         "copies": copies,
         "photographs": lambda: photographs(given.count),
