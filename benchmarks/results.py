@@ -76,7 +76,7 @@ def shares(found: Comparison) -> Rows:
     numbers = [name for name in own if found.audits[name].cohort.target.kind == "number"]
     best = found.scores[list(found.peers)].max(axis="columns")
     for title, names in (
-        ("Diagnoses (1 - AUC)", own.drop(numbers)),
+        ("Two classes (1 - AUC)", own.drop(numbers)),
         ("Numbers (1 - R²)", numbers),
         ("All", own),
     ):
