@@ -105,7 +105,8 @@ def test_the_tutorial_says_what_happens(cli, tmp_path, monkeypatch):
 
     results = pd.read_json("results/results.json", typ="series")
     failed = {check["name"] for check in results["verdict"]["checks"] if check["status"] != "passed"}
-    assert failed == {"age", "demographics only", "real data"}
+    assert failed == {"age", "demographics only", "real data"} and "Three checks fail" in text
+    assert "Fails because of 'age'" in seen
     ages = pd.read_csv("study/participants.csv").groupby("label")["age"].mean()
     assert round(ages["AD"] - ages["HC"]) == 8
     pairs = pd.read_csv("results/tables/pairs.csv").set_index(["Class", "Against"])["AUC"]

@@ -56,7 +56,7 @@ def test_a_difference_that_is_only_age_is_not_a_finding(describe):
     assert "Time with the pen lifted (spiral) is higher in patients" in found.summary()
     row, spirals = found.differences.iloc[0], table.query("task == 'spiral'").groupby("label")
     assert row["median:patient"] == pytest.approx(spirals["air_time"].median()["patient"])
-    age = found.tables["table-1"].set_index("Variable").loc["Age"]
+    age = found.tables["table-1"].set_index("Variable").loc["Age (years)"]
     test = stats.ttest_ind(*(own for _, own in spirals["age"]), equal_var=False)
     assert (age["Patients"], age["p value"]) == pytest.approx((spirals["age"].mean()["patient"], test.pvalue))
 
@@ -94,7 +94,7 @@ def test_a_skipped_visit_keeps_its_place_in_time(describe):
     [
         (("HC", "MCI", "AD"), {}, "rise or fall from HC to MCI to AD"),
         (("HC", "PD", "AD"), {}, "differ among"),
-        (("control", "patient"), {"target": "mmse"}, "go with mmse"),
+        (("control", "patient"), {"target": "mmse"}, "go with MMSE"),
     ],
 )
 def test_every_kind_of_target(describe, tmp_path, classes, options, claim):

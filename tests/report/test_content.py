@@ -16,17 +16,19 @@ from motions import table_cohort
 import inktrace
 from inktrace.audit.findings import Check
 from inktrace.cohort import Cohort, Target
+from inktrace.description.sheet import table_one
 from inktrace.evaluation import shortening, wording
 from inktrace.evaluation.comparisons import Difference, PermutationTest
 from inktrace.evaluation.plain_names import _DARWIN, feature_title
 from inktrace.evaluation.predictions import Estimate, Predictions
-from inktrace.evaluation.verdict import result_checks, verdict_on, with_baselines
+from inktrace.evaluation.verdict import _compared, result_checks, verdict_on, with_baselines
 from inktrace.extraction import DEFINITIONS
-from inktrace.plotting.charts import Plot
+from inktrace.plotting.charts import Grid, Plot
 from inktrace.plotting.marks import Axis, Panel, dots, level, line
 from inktrace.report import layout
 from inktrace.report.evaluation_figures import example_traces
 from inktrace.report.evaluation_report import report_files
+from inktrace.report.page import _prose
 from inktrace.workflows.simulate import simulated_cohort
 
 NEGATIVE_ZERO = re.compile(r"-0(\.0+)?(?![\d.])")
@@ -64,8 +66,72 @@ def test_what_matters_has_titles_and_the_files_keep_the_real_names(files):
 def test_every_feature_has_words_of_its_own():
     for names in (DEFINITIONS, _DARWIN):
         titles = [feature_title(name) for name in names]
-        assert len(set(titles)) == len(titles)
+        words = {frozenset(title.lower().split()) - {"of", "a", "the"} for title in titles}
+        assert len(words) == len(titles), "another order of the same words is no other name"
         assert [title for title in titles if re.search(r"_|\b(iqr|sd|p05|p95|gmrt|x|y)\b", title, re.I)] == []
+
+
+def test_what_rises_with_fluent_writing_is_not_named_as_a_symptom():
+    for name in (*DEFINITIONS, *_DARWIN):
+        assert ("jerk" in feature_title(name).lower()) == ("normalized_jerk" in name), name
+    assert [name for name in DEFINITIONS if "tremor" in feature_title(name).lower()] == []
+
+
+def test_a_name_says_time_or_distance_as_its_unit_does():
+    for name, known in DEFINITIONS.items():
+        if word := re.search("duration|length", feature_title(name)):
+            assert known.unit in ({"duration": "s", "length": "L"}[word[0]], "ratio"), name
+
+
+@pytest.mark.parametrize(
+    ("ci95", "words"),
+    [
+        ((0.003, 0.088), "better, though perhaps only slightly"),
+        ((0.05, 0.1), "clearly better"),
+        ((-0.01, 0.13), "not shown to be better"),
+        ((-0.1, -0.003), "worse, though perhaps only slightly"),
+        ((-0.1, -0.05), "clearly worse"),
+    ],
+)
+def test_a_comparison_is_worded_by_its_interval(ci95, words):
+    assert _compared(Difference(np.mean(ci95), ci95, 0.5)) == words
+
+
+def test_a_second_row_of_one_cause_says_so_first(results):
+    idle = replace(results.lead, scores=np.full(len(results.lead.scores), 0.5))
+    message = statuses(results, {"age": "failed"}, idle, ["age", "sex"])[1]
+    assert message.startswith("Fails because of 'age'") and "no clear gain" not in message
+    message = statuses(results, {"missing data": "failed"}, results.lead, ["missing tasks"])[1]
+    assert message.startswith("Shares its cause with 'missing data'") and "another figure" in message
+
+
+def test_a_page_explains_its_terms_and_shows_no_markup(files):
+    text = text_of(files, "body")
+    assert "`" not in text
+    assert text.lower().index("task block") == text.index("task block is one person's values")
+    assert _prose("<b> `evaluate` `<i>`") == "&lt;b&gt; <code>evaluate</code> `&lt;i&gt;`"
+    page = BeautifulSoup(files["report.html"], "html.parser")
+    assert page.select_one("#table-predictive-values td.bare")["data-name"] == "Prevalence"
+    assert not page.select("#table-results td.bare")
+
+
+def test_table_one_has_units_and_spells_scales_as_papers_do():
+    table = table_one(table_cohort(20, 1, 2, age=60 + np.arange(20), mmse=10 + np.arange(20)))
+    assert {"Age (years)", "MMSE", "MMSE, median"} <= set(table.rows["Variable"])
+    assert "Lengths" not in table.caption
+
+
+def test_every_cell_of_a_heat_map_is_legible():
+    from matplotlib.colors import to_rgb
+
+    def luminance(colour):
+        linear = [c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in to_rgb(colour)]
+        return np.dot(linear, (0.2126, 0.7152, 0.0722)) + 0.05
+
+    shades = pd.DataFrame([[*np.linspace(0, 1, 101), np.nan]])
+    for _, *colours in Grid("grid", "", shades, shades.astype(str)).cells[0]:
+        dark, light = sorted(map(luminance, colours))
+        assert light / dark >= 4.5, colours
 
 
 def test_a_figure_reads_the_same_wherever_it_stands(results, files):

@@ -127,7 +127,11 @@ class Audit:
             who += f", {given.sample_count:,} visits"
         head = f"{given.name}{' (simulated)' if given.simulated else ''}: {who}, "
         head += f"{counted(len(given.tasks), 'task')}, {counted(len(given.records), unit_of(given))}."
-        parts = [f"{head}\n{self._tally()}.", "\n".join(map(str, self.checks)), *map(str, self.findings)]
+        parts = [
+            f"{head}\n{self._tally()}.{unit_explained(given)}",
+            "\n".join(map(str, self.checks)),
+            *map(str, self.findings),
+        ]
         for reason in dict.fromkeys(self.excluded.values()):
             people = [who for who, why in self.excluded.items() if why == reason]
             parts.append(f"Left out ({reason}): {some_of(people, 30)}.")
@@ -150,6 +154,11 @@ def counted(count: int, noun: str) -> str:
 def unit_of(cohort: Cohort) -> str:
     """What users call one of this cohort's records."""
     return cohort.record_noun if cohort.kind == "recordings" else "task block"
+
+
+def unit_explained(cohort: Cohort) -> str:
+    """A sentence to follow another, where the word of `unit_of` is no everyday one."""
+    return " A task block is one person's values for one task." * (cohort.kind != "recordings")
 
 
 def owners_of(cohort: Cohort, records: Iterable[int]) -> tuple[str, ...]:

@@ -13,7 +13,7 @@ from inktrace.description.sheet import class_titles
 from inktrace.errors import joined
 from inktrace.evaluation.importance import feature_groups
 from inktrace.evaluation.plain_names import everyday_features, feature_title, feature_unit, task_titles
-from inktrace.evaluation.wording import amount
+from inktrace.evaluation.wording import amount, column_title
 
 PARTS = {
     "differences": "Differences",
@@ -133,12 +133,13 @@ def _of_scores(table: pd.DataFrame, target: Target) -> Wording:
     scores = list(table["score"].unique()) if "score" in table else [target.column]
 
     def example(row: Mapping) -> str:
-        found = f"{'rises' if row['effect'] > 0 else 'falls'} as {row.get('score', scores[0])} rises"
+        score = column_title(row.get("score", scores[0]))
+        found = f"{'rises' if row['effect'] > 0 else 'falls'} as {score} rises"
         within = row.get("effect_within_groups", np.nan)
         besides = "" if np.isnan(within) else f"; {within:z.2f} within the groups"
         return f"{found} (correlation {_interval(row)}{besides})"
 
-    return ("go together" if len(scores) > 1 else f"go with {scores[0]}"), example
+    return ("go together" if len(scores) > 1 else f"go with {column_title(scores[0])}"), example
 
 
 def _of_change(table: pd.DataFrame, cohort: Cohort) -> Wording:
@@ -151,7 +152,7 @@ def _of_change(table: pd.DataFrame, cohort: Cohort) -> Wording:
         if names:
             return f"moves {way} in {words[row.get('group', names[-1])]} against {words[names[0]]} {size}"
         return (
-            f"moves further {way} with a higher first {target.column} {size}"
+            f"moves further {way} with a higher first {column_title(target.column)} {size}"
             if cohort.labelled
             else f"moves {way} {size}"
         )
@@ -159,7 +160,7 @@ def _of_change(table: pd.DataFrame, cohort: Cohort) -> Wording:
     if names:
         return "change at different rates in the groups", example
     return (
-        f"change at a rate that goes with the first {target.column}"
+        f"change at a rate that goes with the first {column_title(target.column)}"
         if cohort.labelled
         else "change over visits"
     ), example

@@ -9,10 +9,11 @@ import pandas as pd
 
 from inktrace.audit.findings import unit_of
 from inktrace.cohort import Cohort, Target
+from inktrace.cohort.columns import MOST_YEARS
 from inktrace.cohort.covariates import column_values
 from inktrace.cohort.roles import ACQUISITION, DIAGNOSIS, role_of
 from inktrace.evaluation.tables import Cell, Table
-from inktrace.evaluation.wording import amount
+from inktrace.evaluation.wording import amount, column_title
 from inktrace.statistics.balance import compare_counts, compare_numbers
 
 _FIRST = ("age", "education", "sex", "work", "site")
@@ -83,17 +84,21 @@ def table_one(cohort: Cohort, name: str = "table-1") -> Table:
     ]
     free_text = []
     for variable, values in variables_of(cohort).items():
-        title, levels = variable.capitalize() if variable in _FIRST else variable, values.nunique()
+        title, levels = (
+            variable.capitalize() if variable in _FIRST else column_title(variable),
+            values.nunique(),
+        )
         groups = [values[own].dropna() for own in members]
         if (
             pd.api.types.is_numeric_dtype(values)
             and variable not in _FIRST[2:]
             and (levels > 2 or variable in _FIRST)
         ):
+            measured = title + " (years)" * (variable in MOST_YEARS)
             rows.append(
-                row(title, [*map(_mean, groups)], compare_numbers([each.to_numpy() for each in groups]))
+                row(measured, [*map(_mean, groups)], compare_numbers([each.to_numpy() for each in groups]))
             )
-            rows.append(row(f"{title}, median", [*map(_median, groups)]))
+            rows.append(row(f"{measured}, median", [*map(_median, groups)]))
         elif levels > max(_MOST_LEVELS, len(values) // 2):
             free_text.append(variable)
             continue
@@ -128,8 +133,6 @@ def _caption(cohort: Cohort, has_variables: bool, free_text: list[str]) -> str:
             target.kind == "classes"
         )
     parts += [f"Not shown, as free text: {', '.join(free_text)}."] * bool(free_text)
-    if cohort.record_noun != "picture":
-        parts.append(f"Lengths are in {'millimetres' if cohort.length_unit == 'mm' else 'device units'}.")
     return " ".join(parts)
 
 

@@ -12,7 +12,7 @@ from typing import Any
 import pandas as pd
 
 from inktrace.audit import Audit
-from inktrace.audit.findings import counted
+from inktrace.audit.findings import counted, unit_explained
 from inktrace.cohort import Cohort
 from inktrace.errors import some_of
 from inktrace.evaluation.added_value import AddedValue
@@ -209,7 +209,7 @@ class Results:
             *(textwrap.fill(line, 100) for line in opening),
             "",
             *("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows),
-            "In brackets: 95% confidence intervals.",
+            f"In brackets: 95% confidence intervals.{unit_explained(self.cohort)}",
             "",
             textwrap.fill(f"{verdict.grade} {verdict.meaning}", 100),
             *(

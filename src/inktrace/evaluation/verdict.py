@@ -6,16 +6,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from inktrace.audit.checks import check_of
+from inktrace.audit.checks import ROWS, check_of
 from inktrace.audit.findings import Check, counted
 from inktrace.cohort.roles import DEMOGRAPHICS
 from inktrace.cohort.visits import SAMPLE_KEY
 from inktrace.errors import joined, some_of
 from inktrace.evaluation.added_value import AddedValue
-from inktrace.evaluation.comparisons import PermutationTest, paired_difference
+from inktrace.evaluation.comparisons import Difference, PermutationTest, paired_difference
 from inktrace.evaluation.metrics import LABELS
 from inktrace.evaluation.predictions import Predictions
-from inktrace.evaluation.wording import number, p_value, signed, with_interval
+from inktrace.evaluation.wording import KNOWS, number, p_value, signed, with_interval
 
 Tone = Literal["good", "careful", "bad"]
 ADDED_VALUE = "added value"
@@ -24,6 +24,8 @@ _NAMED = 8
 _WORDS = ("very well", "well", "moderately well", "only weakly")
 _FLOORS = {"auc": (0.9, 0.8, 0.7, 0.0), "r2": (0.7, 0.45, 0.2, 0.0)}
 _STRONG_BASELINE = {"auc": 0.7, "r2": 0.15}
+_CLEAR_GAIN = 0.02
+"""A difference in AUC or R² is called clear only if its whole interval is this far from 0."""
 _ANSWERS: dict[Tone, str] = {
     "bad": "Not as it stands: something other than handwriting may explain it.",
     "careful": "With care.",
@@ -122,7 +124,8 @@ def result_checks(
         lead = found.scoring.lead
         figures = " and ".join(_figure(as_given, metric) for metric in found.scoring.shown[:2])
         fault = "is inflated" if as_given.values[lead] > found.values[lead] else "mixes people"
-        yield Check("as published", "failed", f"As published, the table gives {figures}, which {fault}.")
+        message = f"As published, the table gives {figures}, which {fault}. The cause is that of '{ROWS}'."
+        yield Check("as published", "failed", message)
     yield _size_check(found)
     yield _scored_check(found)
     if permutation is not None:
@@ -134,7 +137,11 @@ def _permutation_check(test: PermutationTest) -> Check:
     if test.p_value > 0.05 and all(value < test.observed for value in test.shuffled):
         more = " None did as well, but it takes 19 to reach 0.05."
         return Check("permutation test", "not checked", message + more)
-    return Check("permutation test", "passed" if test.p_value <= 0.05 else "failed", message)
+    if test.p_value > 0.05:
+        return Check(
+            "permutation test", "failed", f"The model is not shown to beat shuffled labels. {message}"
+        )
+    return Check("permutation test", "passed", message)
 
 
 def with_baselines(
@@ -146,17 +153,17 @@ def with_baselines(
     """The audit's checks, and whether what is known without handwriting does as well.
 
     `variables` are each baseline's, by name. The audit tests them one by one and a baseline all together, so
-    either may find what the other misses. Neither then passes what the other failed.
+    either may find what the other misses. Neither then passes what the other failed, and the second
+    row of one cause says that it is so.
     """
-    known, subject = {check.name: check for check in checks}, found.target.subject
+    known = {check.name: check for check in checks}
     for name, baseline in baselines.items():
         own = list(dict.fromkeys(map(check_of, variables[name])))
         failed = [check for check in own if check in known and known[check].status == "failed"]
         cleared = all(check in known and known[check].status == "passed" for check in own)
         result = _baseline_check(name, found, baseline, variables[name])
-        if result.status == "passed" and failed:
-            doubt = f" That does not clear {joined(failed)}, which the audit finds to follow {subject}."
-            result = Check(name, "failed", result.message + doubt)
+        if failed:
+            result = _with_the_same_cause(result, failed, _model_of(name, baseline, variables[name]))
         elif result.status == "failed" and cleared and len(own) == 1:
             known[own[0]] = Check(own[0], "failed", f"A model of this alone beats chance: see '{name}'.")
         elif result.status == "failed" and cleared:
@@ -165,18 +172,49 @@ def with_baselines(
     return list(known.values())
 
 
-def _baseline_check(name: str, found: Predictions, baseline: Predictions, variables: Sequence[str]) -> Check:
-    lead = found.scoring.lead
+def _with_the_same_cause(result: Check, failed: Sequence[str], model: str) -> Check:
+    """A baseline's check, where the audit `failed` some of its variables."""
+    rows = joined(f"'{name}'" for name in failed)
+    if result.status == "passed":
+        message = (
+            f"Fails because of {rows}, and is no further fault. {model}: too uncertain to rule that out."
+        )
+        return Check(result.name, "failed", message)
+    how = "which tests one variable at a time on everyone, and so has another figure"
+    return replace(result, message=f"Shares its cause with {rows}, {how}. {result.message}")
+
+
+def _model_of(name: str, baseline: Predictions, variables: Sequence[str]) -> str:
+    lead = baseline.scoring.lead
     named = joined(variables) if len(variables) <= _NAMED else some_of(variables, _NAMED)
-    text = f"Without handwriting, a model of {named} gives {_figure(baseline, lead)} on held-out people"
+    known = f"{KNOWS[name]} ({named})" if name in KNOWS else named
+    figure = f"{LABELS[lead]} {with_interval(lead, baseline.estimates[lead])}"
+    return f"A model that knows only {known} gives {figure} on held-out people"
+
+
+def _baseline_check(name: str, found: Predictions, baseline: Predictions, variables: Sequence[str]) -> Check:
+    lead, text = found.scoring.lead, _model_of(name, baseline, variables)
     if not _beats_chance(baseline):
         return Check(name, "passed", f"{text}, no clear gain on chance.")
-    if paired_difference(found, baseline).ci95[0] > 0:
-        message = f"{text}. Handwriting does clearly better, but may owe part of its result to this."
-        return Check(name, "failed", message)
+    gain = paired_difference(found, baseline)
+    barely = ", if only just" * (baseline.estimates[lead].ci95[0] < baseline.scoring.chance + _CLEAR_GAIN)
+    message = f"{text}, which beats chance{barely}. Handwriting is {_compared(gain)}"
+    if gain.ci95[0] > 0:
+        return Check(name, "failed", f"{message}, but may owe part of its result to this.")
     strong = baseline.values[lead] >= _STRONG_BASELINE[lead]
-    message = f"{text}, and handwriting is not clearly better."
-    return Check(name, "failed", message, "serious" if strong else "warning")
+    return Check(name, "failed", f"{message}.", "serious" if strong else "warning")
+
+
+def _compared(gain: Difference) -> str:
+    low, high = gain.ci95
+    if low <= 0 <= high:
+        return "not shown to be better"
+    side = "better" if low > 0 else "worse"
+    return (
+        f"clearly {side}"
+        if min(abs(low), abs(high)) >= _CLEAR_GAIN
+        else f"{side}, though perhaps only slightly"
+    )
 
 
 def with_added_value(
@@ -210,17 +248,10 @@ def with_added_value(
 def against_stopwatch(found: Predictions, stopwatch: Predictions) -> str:
     """Whether the tablet is needed. Durations are handwriting too, so this is no check."""
     lead, gain = found.scoring.lead, paired_difference(found, stopwatch)
-    how = (
-        "clearly better"
-        if gain.ci95[0] > 0
-        else "clearly worse"
-        if gain.ci95[1] < 0
-        else "not clearly better"
-    )
     return (
         f"A stopwatch, which knows only how long each task took, gives {LABELS[lead]} "
         f"{with_interval(lead, stopwatch.estimates[lead])}. "
-        f"The model is {how}: {signed(lead, gain.value, gain.ci95)}."
+        f"The model is {_compared(gain)}: {signed(lead, gain.value, gain.ci95)}."
     )
 
 

@@ -1,8 +1,9 @@
-"""How numbers are written, the same way everywhere, and never as a negative zero."""
+"""How numbers and terms are written, the same way everywhere, and never as a negative zero."""
 
 from __future__ import annotations
 
 import math
+import re
 
 import numpy as np
 
@@ -10,6 +11,16 @@ from inktrace.evaluation.predictions import Estimate
 
 _UNITLESS = ("auc", "brier", "r2", "spearman")
 _IN_UNITS = ("mae", "rmse")
+_SCALES = {
+    name.casefold(): name for name in ("MMSE", "MoCA", "CDR", "ADAS", "FAB", "GDS", "ADL", "IADL", "APOE")
+}
+KNOWS = {"acquisition only": "how the data was collected"}
+"""What a baseline knows, where its name does not say so in everyday words."""
+
+
+def column_title(name: str) -> str:
+    """A column of the sheet, with a clinical scale spelt as papers spell it."""
+    return re.sub(r"[^\W_]+", lambda word: _SCALES.get(word[0], word[0]), name)
 
 
 def number(metric: str, value: float) -> str:

@@ -36,8 +36,8 @@ PLAIN_MEASURES = {
     "duration": "Time taken",
     "in_air_time": "Time with the pen lifted",
     "pen_down_count": "Number of separate lines",
-    "lift_duration_median": "Usual length of a pen lift",
-    "pause_share": "Share of writing time spent at a standstill",
+    "lift_duration_median": "Usual duration of a pen lift",
+    "pause_share": "Share of time on paper spent at a standstill",
     "on_paper_speed_mean": "Writing speed",
     "in_air_speed_mean": "Speed of the lifted pen",
     "speed_variation": "Unevenness of speed",
@@ -46,7 +46,7 @@ PLAIN_MEASURES = {
     "on_paper_pressure_mean": "Pen pressure",
     "pressure_variation": "Unevenness of pressure",
     "on_paper_stroke_normalized_jerk_median": "Jerkiness of strokes",
-    "on_paper_power_4_7_hz": "Share of movement at tremor frequencies",
+    "on_paper_power_4_7_hz": "Share of movement at 4-7 Hz on paper",
     "spiral_relative_deviation": "Departure from an even spiral",
 }
 

@@ -104,17 +104,23 @@ class Grid(_Described):
         ramp, shades = self.ramp, self.shades.to_numpy(float).round(2)
         colours = {shade: ramp.at(shade) for shade in np.unique(shades[np.isfinite(shades)])}
         texts = np.full(shades.shape, "") if self.texts is None else self.texts.to_numpy()
+        inks = {shade: _legible_on(colour) for shade, colour in colours.items()}
         return [
-            [
-                (text, colours.get(s, _NO_VALUE), "#fff" if s > 0.78 else INK)
-                for text, s in zip(*row, strict=True)
-            ]
+            [(text, colours.get(s, _NO_VALUE), inks.get(s, INK)) for text, s in zip(*row, strict=True)]
             for row in zip(texts, shades, strict=True)
         ]
 
     @property
     def figure(self) -> Figure:
         return export.of_cells(self.cells, self.shades.index, self.shades.columns, self.ramp, self.upright)
+
+
+def _legible_on(colour: str) -> str:
+    """White or black, whichever has the higher WCAG contrast. That is at least 4.58 on any colour."""
+    channels = np.array(list(bytes.fromhex(colour[1:]))) / 255
+    linear = np.where(channels <= 0.04045, channels / 12.92, ((channels + 0.055) / 1.055) ** 2.4)
+    luminance = linear @ (0.2126, 0.7152, 0.0722)
+    return "#ffffff" if 1.05 / (luminance + 0.05) > (luminance + 0.05) / 0.05 else "#000000"
 
 
 Chart = Plot | Rows | Grid | Picture

@@ -13,6 +13,7 @@ from inktrace.description.core import Description
 from inktrace.description.findings import GOOD_ICC, LEVEL, POOR_ICC, class_words
 from inktrace.description.sheet import variables_of
 from inktrace.evaluation.plain_names import task_label
+from inktrace.evaluation.wording import column_title
 from inktrace.plotting.charts import Grid, Plot, Rows
 from inktrace.plotting.marks import Axis, Mark, Panel, Row, band, columns, dots, line
 from inktrace.plotting.pictures import CONTROL, INK, MUTED, PATIENT, SERIES, class_colours
@@ -62,7 +63,10 @@ def people(name: str, found: Description, rows: pd.DataFrame) -> Plot:
             }
             axis = Axis(limits=(-0.5, len(groups) - 0.5), names=names)
         else:
-            across, axis = scores[score := row.get("score", cohort.target.column)].to_numpy(), Axis(score)
+            across, axis = (
+                scores[score := row.get("score", cohort.target.column)].to_numpy(),
+                Axis(column_title(score)),
+            )
         marks = [
             dots(across[codes == code], values[codes == code], colour, 4.5, opacity=0.7, label=word)
             for code, (word, colour) in enumerate(groups)
@@ -133,4 +137,4 @@ def _panel(marks: Sequence[Mark], x: Axis, row: Mapping, values: Floats) -> Pane
 
 
 def _title(row: Mapping) -> str:
-    return f"{row['title']} with {row['score']}" if "score" in row else row["title"]
+    return f"{row['title']} with {column_title(row['score'])}" if "score" in row else row["title"]

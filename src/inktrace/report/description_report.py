@@ -13,7 +13,7 @@ from inktrace.description.overview import MOST_TASKS
 from inktrace.description.sheet import p_cell
 from inktrace.evaluation.plain_names import task_titles
 from inktrace.evaluation.tables import Table
-from inktrace.evaluation.wording import amount
+from inktrace.evaluation.wording import amount, column_title
 from inktrace.io.writing import table_bytes
 from inktrace.plotting.charts import Chart
 from inktrace.report import description_figures as figures
@@ -137,7 +137,7 @@ def _leading_table(name: str, found: Description) -> Table:
         in_units = row["unit"] and (groups or name == "reliability") and "per second" not in row["title"]
         real = "" if row["title"].startswith(row["feature"]) else f" [{row['feature']}]"
         own = {"Measure": row["title"] + (f", {row['unit']}" if in_units else "") + real}
-        own |= {key.capitalize(): row[key] for key in ("score", "group") if key in row}
+        own |= {key.capitalize(): column_title(row[key]) for key in ("score", "group") if key in row}
         own |= {f"Median, {words[g]}": amount(row[f"median:{g}"]) for g in groups[:_MOST_MEDIANS]}
         if name == "reliability":
             own |= {"ICC": figures.interval_text(row, "icc"), "People": row["people"]}

@@ -19,7 +19,7 @@ from inktrace.evaluation.plain_names import feature_label, task_label
 from inktrace.evaluation.predictions import Estimate, Predictions
 from inktrace.evaluation.results import Results
 from inktrace.evaluation.tables import Cell, Table
-from inktrace.evaluation.wording import number, signed, span
+from inktrace.evaluation.wording import KNOWS, number, signed, span
 
 
 def results_table(results: Results) -> Table:
@@ -29,7 +29,8 @@ def results_table(results: Results) -> Table:
     rows = [{"Method": name, **_cells(each.estimates, each.scoring.overall)} for name, each in found.items()]
     caption = "Held-out results, with 95% confidence intervals that resample people."
     caption += " The AUC is the mean over pairs of classes." * (results.cohort.target.kind == "classes")
-    caption += "".join(f" '{name}' uses {joined(each)}." for name, each in results.baseline_variables.items())
+    for name, each in results.baseline_variables.items():
+        caption += f" '{name}' uses {f'{KNOWS[name]}: ' if name in KNOWS else ''}{joined(each)}."
     return Table("results", caption, pd.DataFrame(rows))
 
 

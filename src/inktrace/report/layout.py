@@ -35,6 +35,11 @@ class Text(NamedTuple):
         return cls(*found.groups("")) if (found := _PARTS.fullmatch(shown)) else cls(shown)
 
     @property
+    def bare(self) -> bool:
+        """Whether it is only a number, which means nothing without its column's name."""
+        return not any(map(str.isalpha, self.words))
+
+    @property
     def long(self) -> bool:
         return len(self.words + self.name) > _LONG_TEXT or _longest_word(self.words) > _LONG_WORD
 

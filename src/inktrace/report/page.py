@@ -1,14 +1,18 @@
 """Templates to HTML, with every value escaped, and a page's tables and charts to files."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from inktrace import __version__
+from inktrace.audit.findings import unit_explained
 from inktrace.evaluation.tables import Table
 from inktrace.evaluation.verdict import tone_of
+from inktrace.evaluation.wording import KNOWS
 from inktrace.io.writing import table_bytes
 from inktrace.plotting.charts import Chart
 from inktrace.report import layout
@@ -24,9 +28,18 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.globals |= {"version": __version__, "geometry": layout, "tone_of": tone_of}
+    environment.globals |= {"unit_explained": unit_explained, "knows": KNOWS}
+    environment.filters["prose"] = _prose
     environment.filters["share"] = lambda value: f"{100 * value:z.1f}%"
     environment.tests["table"] = lambda item: isinstance(item, Table)
     return environment
+
+
+def _prose(text: str) -> str:
+    """A message that was written for a terminal, with its `commands` set as code."""
+    return (
+        Markup(re.sub(r"`([a-z-][\w .=-]*)`", r"<code>\1</code>", str(escape(text)))) if "`" in text else text
+    )
 
 
 def render(template_name: str, **values: Any) -> str:
