@@ -198,7 +198,10 @@ class Results:
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         checks = (
             textwrap.fill(
-                check.message, 100, initial_indent=f"  {check.status:<13}", subsequent_indent=15 * " "
+                f"{check.name}: " * (check.status == "failed") + check.message,
+                100,
+                initial_indent=f"  {check.status:<13}",
+                subsequent_indent=15 * " ",
             )
             for check in verdict.checks
         )
