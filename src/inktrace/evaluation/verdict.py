@@ -177,7 +177,7 @@ def _with_the_same_cause(result: Check, failed: Sequence[str], model: str) -> Ch
     rows = joined(f"'{name}'" for name in failed)
     if result.status == "passed":
         message = (
-            f"Fails because of {rows}, and is no further fault. {model}: too uncertain to rule that out."
+            f"Fails because of {rows}, not for a further fault. {model}, which does not undo that finding."
         )
         return Check(result.name, "failed", message)
     how = "which tests one variable at a time on everyone, and so has another figure"
