@@ -13,6 +13,8 @@ from pathlib import Path
 import grimp
 import pytest
 
+from inktrace.errors import InktraceError
+from inktrace.model.names import class_of
 from inktrace.registry import METHODS
 
 ROOT = Path(__file__).parents[1]
@@ -98,3 +100,10 @@ def test_without_extras_each_command_loads_or_names_the_extra_that_it_needs(inst
     assert Path(said.pop("file")).is_relative_to(installed)
     remedies = {line: re.findall(r'python -m pip install "\.\[(\w+)\]"', text) for line, text in said.items()}
     assert remedies == {line: [extra] for line, extra in NEED_AN_EXTRA.items()}
+
+
+@pytest.mark.parametrize("part", ["spiral", "fusion", "attention", "recurrent"])
+def test_a_stored_network_names_its_extra_when_the_model_is_opened(part, monkeypatch):
+    monkeypatch.setattr("inktrace.errors.find_spec", lambda name: None)
+    with pytest.raises(InktraceError, match="This model needs the 'deep' extra"):
+        class_of(part)

@@ -10,6 +10,7 @@ from pkgutil import resolve_name
 
 from inktrace.errors import require_extra
 from inktrace.methods.base import Component
+from inktrace.registry import METHODS
 
 CLASSES = {
     "attention": "inktrace.methods.attention:Attention",
@@ -37,6 +38,7 @@ CLASSES = {
     "wrapped-estimator": "inktrace.methods.learners.wrapped:Wrapped",
 }
 _NAMES = {place: name for name, place in CLASSES.items()}
+_EXTRAS = {f"inktrace.{module}:{kind}": extra for module, kind, _, extra in METHODS.values()}
 
 
 class UnknownPart(Exception):
@@ -51,6 +53,8 @@ def name_of(kind: type) -> str | None:
 def class_of(name: str) -> type[Component]:
     if name not in CLASSES:
         raise UnknownPart(f"a part called {name[:80]!r}")
+    if extra := _EXTRAS.get(CLASSES[name]):
+        require_extra(extra, "This model")
     try:
         return resolve_name(CLASSES[name])
     except (ImportError, AttributeError):
