@@ -17,6 +17,12 @@ from inktrace.methods.learners.truth import Truth
 from inktrace.statistics.ranks import auc
 
 
+def reference_logistic(inputs, labels, cost):
+    """Equal weights stand for C, which scikit-learn 1.10 deprecates."""
+    weights = np.full(len(labels), float(cost))
+    return LogisticRegression(class_weight="balanced", tol=1e-10).fit(inputs, labels, weights)
+
+
 def sample(rows, columns=8, seed=0, patients=0.3):
     random = np.random.default_rng(seed)
     labels = (random.random(rows) < patients).astype(int)
@@ -28,7 +34,7 @@ def sample(rows, columns=8, seed=0, patients=0.3):
 
 def test_logistic_matches_scikit_learn():
     inputs, labels = sample(80)
-    reference = LogisticRegression(C=0.5, class_weight="balanced", tol=1e-10).fit(inputs, labels)
+    reference = reference_logistic(inputs, labels, cost=0.5)
     assert Logistic(2).fit(inputs, labels).predict_proba(inputs) == pytest.approx(
         reference.predict_proba(inputs)[:, 1], abs=1e-6
     )
@@ -56,7 +62,7 @@ def test_ridge_matches_refitting_without_all_of_each_persons_rows(target):
 def test_calibration_matches_scikit_learn_and_recovers_known_odds_for_equal_classes():
     inputs, labels = sample(80)
     scaled = inputs[:, :1] / inputs[:, 0].std()
-    reference = LogisticRegression(C=2, class_weight="balanced", tol=1e-10).fit(scaled, labels)
+    reference = reference_logistic(scaled, labels, cost=2)
     slope, offset = calibrate(inputs[:, 0], Truth.binary(labels))
     assert slope * inputs[:, 0] + offset == pytest.approx(reference.decision_function(scaled), abs=1e-5)
 

@@ -70,7 +70,8 @@ class Peer(Decoder):
             if number:
                 return linear_model.Ridge(), {"alpha": np.logspace(-1, 4, 11)}
             logistic = linear_model.LogisticRegression(class_weight="balanced", max_iter=1000)
-            return logistic, {"C": np.logspace(-3, 1, 9)}
+            costs = np.logspace(-3, 1, 9)  # scikit-learn 1.10 deprecates C for its inverse.
+            return logistic, {"alpha": 1 / costs} if hasattr(logistic, "alpha") else {"C": costs}
         if self.model == "SVM":
             costs, gammas = np.array([1, 10, 0.3]), np.array([1, 0.3, 0.1]) / columns
             if number:
