@@ -65,6 +65,12 @@ def _as_keyword(found: re.Match[str]) -> str:
     return f"{keyword}={value}" if value[0] in "'0123456789" else f"{keyword}='{value}'"
 
 
+def flag_of(keyword: str) -> str:
+    """The flag that a message writes for a keyword. A switch would be read back with its value."""
+    flag = {word: flag for flag, word in _KEYWORDS.items()}.get(keyword, keyword.replace("_", "-"))
+    return keyword if flag in _SWITCHES else f"--{flag}"
+
+
 def listing(headline: str, offenders: Iterable[str], remedy: str = "") -> str:
     """One message that names every offender, each on its own line."""
     return "\n".join([headline, *(f"  - {offender}" for offender in offenders), remedy]).rstrip()

@@ -165,7 +165,7 @@ def test_a_pattern_that_fits_in_two_ways_says_which_it_took(tmp_path):
         ({"exclude": "nobody"}, "nobody to exclude"),
         ({"columns": {"label": "Dx"}}, "no column 'Dx'"),
         ({"columns": {"colour": "Dx"}}, "'colour' is none of"),
-        ({"rate": 5}, "rate: Extra inputs"),
+        ({"rate": 5}, "no setting 'rate'"),
         ({"labels": "absent.csv"}, "absent.csv: there is no such file"),
     ],
 )
@@ -196,7 +196,7 @@ def test_settings_are_relative_to_their_file_and_options_win(folder, tmp_path, m
 
 
 @pytest.mark.parametrize(
-    ("text", "message"), [("pattern = {", "not valid TOML"), ("version = 2", "version: ")]
+    ("text", "message"), [("pattern = {", "not valid TOML"), ("version = 2", "version should be 1, not 2")]
 )
 def test_wrong_settings_are_named(text, message, folder):
     with pytest.raises(InktraceError, match=rf"(?s)cohort\.toml.*{message}"):

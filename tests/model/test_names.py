@@ -60,7 +60,7 @@ def test_the_rest_of_the_index_keeps_its_names():
         Card: "added_value checks cohort cross_validation data_sha256 description faults folds method "
         "realigned reference_group repeats seed simulated target target_sensitivity trained_on visits_used",
         Performance: "coverage metrics people sizes too_close_share",
-        Fault: "code people repaired severity",
+        Fault: "code people repaired severity what",
         Target: "classes column kind ordered",
         PredictionInterval: "ceiling floor margin span",
         Inputs: "added_features ages columns device forms headers kind length_unit missing_codes "

@@ -7,7 +7,7 @@ import pytest
 import inktrace
 from inktrace.errors import UsageError
 from inktrace.evaluation import stratified_folds
-from inktrace.evaluation.reporting import methods_paragraph, tripod_table
+from inktrace.evaluation.reporting import methods_text, tripod_table
 from inktrace.evaluation.splits import thinned
 
 
@@ -67,7 +67,7 @@ def test_the_text_for_a_paper_says_what_was_run_and_marks_the_rest(tmp_path):
     only_usual = ("24 patients and 24 controls", "3 folds", "seed 7", "adds to age, we regressed", "AUC")
     only_other = ("mmse, as a number", "each site held out", "was not tested", "2 shuffles", "R²")
     for results, present, absent in ((usual, only_usual, only_other), (other, only_other, only_usual)):
-        text = methods_paragraph(results)
+        text = methods_text(results)
         assert [words for words in (*present, *absent) if words in text] == list(present)
     first, second = (tripod_table(each).rows.set_index("Item")["Status"] for each in (usual, other))
     assert (len(first), first.index.str.rstrip("abcdefg").nunique()) == (52, 27)

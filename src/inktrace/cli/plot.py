@@ -16,7 +16,12 @@ def plot(
     participant: Annotated[str | None, Option(metavar="ID", help="Whose, if PATH holds several.")] = None,
     task: Annotated[str | None, Option(metavar="NAME", help="Default: the spiral, or the only task.")] = None,
     visit: Annotated[str | None, Option(metavar="NAME", help="Default: the first.")] = None,
-    segmentation: Annotated[str, Option(help="Where strokes end: velocity, speed or pen.")] = "velocity",
+    repeat: Annotated[
+        str | None, Option(metavar="NAME", help="If the task was repeated at that visit. Default: the first.")
+    ] = None,
+    segmentation: Annotated[
+        Literal["velocity", "speed", "pen"], Option(help="Where strokes end.")
+    ] = "velocity",
     level: Annotated[
         Literal["recording", "lognormal"], Option(help="Draw the recording, or its lognormal strokes.")
     ] = "recording",
@@ -32,6 +37,7 @@ def plot(
         participant=participant,
         task=task,
         visit=visit,
+        repeat=repeat,
         segmentation=segmentation,
         level=level,
         start=start,

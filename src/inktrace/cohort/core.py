@@ -218,7 +218,9 @@ class Cohort(Structure):
         if (added := tuple(sorted(set(families)))) == self.contents.added:
             return self
         if self.kind != "recordings" or self.record_noun == "picture":
-            raise InktraceError(f"{self.name}: has no pen recordings, and --add-features needs them.")
+            raise InktraceError(
+                f"{self.name}: has no pen recordings, and --add-features needs them. Leave it out."
+            )
         return replace(self, contents=replace(self.contents, added=added, cache={}))
 
     def reduced(self, reductions: Sequence[Reduction]) -> Cohort:

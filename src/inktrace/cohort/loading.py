@@ -16,7 +16,7 @@ from inktrace.cohort.facts import read_label_sheet
 from inktrace.cohort.leaving_out import without_excluded
 from inktrace.cohort.measures import natural_key
 from inktrace.cohort.notes import note
-from inktrace.cohort.options import SETTINGS_FILE, CohortOptions, options_for
+from inktrace.cohort.options import SETTINGS_FILE, CohortOptions, no_columns_to_choose, options_for
 from inktrace.cohort.patterns import compile_pattern, known_pattern
 from inktrace.cohort.person_folder import folder_above, holds_visits, own_rows, person_parts
 from inktrace.cohort.pictures import are_figures
@@ -121,11 +121,11 @@ def load_cohort(path: PathLike, **options: Any) -> Cohort:
             "Recordings made with a mouse or a finger were accepted; they do not compare with a pen's."
         )
     if chosen.features and cohort.kind == "recordings":
-        raise UsageError(f"{place}: holds pen recordings, and --features names the columns of a table.")
-    cohort = with_options_of_a_table(cohort, chosen, notes).with_families(chosen.add_features)
+        raise no_columns_to_choose(place, chosen.features)
+    cohort = with_options_of_a_table(cohort, chosen, notes)
     simulated = chosen.simulated or cohort.simulated
     cohort = replace(cohort, name=chosen.name or name, simulated=simulated, settings=chosen.given())
-    return _with_notes(cohort, notes)
+    return _with_notes(cohort.with_families(chosen.add_features), notes)
 
 
 def _name_of(folder: Folder) -> str:

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import os
+import re
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, field_validator
 
 from inktrace.cohort.columns import ROLES
-from inktrace.errors import InktraceError
+from inktrace.cohort.measures import ADDED_FAMILIES
+from inktrace.errors import InktraceError, UsageError
 from inktrace.io.options import ReadOptions
 from inktrace.io.reading import checked
 from inktrace.io.spellings import SPELLINGS
@@ -91,6 +94,15 @@ class CohortOptions(SiteOptions):
         changes = {name: getattr(own, name) for name in own.model_fields_set}
         merged = {name: getattr(self, name) | getattr(own, name) for name in ("columns", "rename_tasks")}
         return self.model_copy(update=changes | merged)
+
+
+def no_columns_to_choose(name: object, features: Sequence[str]) -> UsageError:
+    """The error for `features` on recordings, where a family of features may have been meant."""
+    meant = [family for family in ADDED_FAMILIES if family in re.sub(r"[^a-z]", "", str(features).lower())]
+    remedy = (
+        f"To add that family of features, give --add-features '{meant[0]}'." if meant else "Leave it out."
+    )
+    return UsageError(f"{name}: holds pen recordings, and --features names the columns of a table. {remedy}")
 
 
 def options_for(settings_file: Path | None, given: dict[str, Any]) -> CohortOptions:

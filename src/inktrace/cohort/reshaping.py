@@ -8,7 +8,7 @@ from inktrace.cohort.classes import Wishes
 from inktrace.cohort.contents import Contents
 from inktrace.cohort.core import Cohort
 from inktrace.cohort.feature_columns import TARGET, UNLISTED, check_globs, matches
-from inktrace.cohort.options import CohortOptions
+from inktrace.cohort.options import CohortOptions, no_columns_to_choose
 from inktrace.cohort.roles import FeatureChoice
 from inktrace.cohort.selection import all_samples, retargeted, with_samples
 from inktrace.cohort.visits import check_order, in_time_order
@@ -64,7 +64,7 @@ def _with_feature_as_fact(cohort: Cohort, target: str) -> Cohort:
 
 def _with_features(cohort: Cohort, globs: tuple[str, ...]) -> Cohort:
     if cohort.kind == "recordings":
-        raise UsageError(f"{cohort.name}: holds pen recordings, and --features names the columns of a table.")
+        raise no_columns_to_choose(cohort.name, globs)
     headers = _headers(cohort)
     check_globs(globs, [*headers, *headers.values()], list(headers), cohort.name)
     wanted = {

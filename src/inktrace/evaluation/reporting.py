@@ -8,10 +8,12 @@ from __future__ import annotations
 import pandas as pd
 
 from inktrace import __version__
+from inktrace.audit import checks, right_task
 from inktrace.audit.findings import counted, unit_of
-from inktrace.errors import joined, some_of
+from inktrace.errors import joined
 from inktrace.evaluation.metrics import LABELS
 from inktrace.evaluation.predictions import DRAWS
+from inktrace.evaluation.predictors import predictors_text
 from inktrace.evaluation.results import Results
 from inktrace.evaluation.tables import Table
 from inktrace.evaluation.verdict import unscored
@@ -73,12 +75,33 @@ ITEMS = {
     "27c": "What research should follow",
 }
 _NO_EXISTING_MODEL = ("12f", "12g", "20c", "24")
+_SCREENED = {
+    checks.PEOPLE: "one person under several IDs",
+    checks.COPIES: "copied data",
+    checks.FEATURES: "columns that are not handwriting",
+    checks.FILLED: "imputed cells",
+    checks.ROWS: "rows that mix people",
+    checks.QUALITY: "poor quality",
+    right_task.NAME: "wrong tasks",
+    "devices": "mixed devices",
+}
+_REPAIRS = {
+    "same-person": "IDs that were one person were kept on one side of every split.",
+    "duplicate": "Data that was copied between participants was removed.",
+    "filled": "Imputed cells were treated as missing.",
+    "confound": "Tasks that a whole group lacked were left out for everyone.",
+    "quality": "Faulty data was corrected or treated as missing.",
+}
 
 
-def methods_paragraph(results: Results) -> str:
-    """A draft for a paper's methods section. It names no participant."""
-    parts = (_people, _preparation, _predictors, _model, _validation, _measures, _comparisons, _software)
-    return " ".join(filter(None, (part(results) for part in parts)))
+def methods_text(results: Results) -> str:
+    """Three paragraphs for a paper: the data, the model and the statistics. They name no participant."""
+    paragraphs = (
+        (_people, _preparation),
+        (_predictors, _model, _imbalance),
+        (_validation, _measures, _comparisons, _software),
+    )
+    return "\n\n".join(" ".join(filter(None, (part(results) for part in parts))) for parts in paragraphs)
 
 
 def tripod_table(results: Results) -> Table:
@@ -113,7 +136,7 @@ def _filled(results: Results) -> dict[str, str]:
         "12c": _model(results) if results.descriptions.get(results.headline[0]) else "",
         "12d": f"Each {held_out} was held out in turn." if held_out else "",
         "12e": f"{_measures(results)} {_comparisons(results)}".strip(),
-        "13": _imbalance(results),
+        "13": "The outcome is a number, and has no classes." if kind == "number" else _imbalance(results),
         "15": outputs[kind],
         "16": "Both are parts of one cohort. There was no external validation.",
         "20b": "See tables/cohort.csv.",
@@ -184,6 +207,7 @@ def _people(results: Results) -> str:
     left_out = f", after the audit left out {excluded:,} of {given:,}" * (excluded > 0)
     simulated = "simulated " * cohort.simulated
     tasks = counted(len(cohort.tasks), "task")
+    tasks += f" ({', '.join(cohort.tasks)})" * (1 < len(cohort.tasks) <= 8)
     text = f"We analysed the {simulated}handwriting of {who}{visits} on {tasks}{left_out}."
     return f"{text} {results.visits_used}".strip()
 
@@ -191,45 +215,43 @@ def _people(results: Results) -> str:
 def _preparation(results: Results) -> str:
     audit = results.audit
     made = [check.name for check in audit.checks if check.status != "not checked"]
-    text = f"An automatic audit made {counted(len(made), 'check')} of the data ({', '.join(made)})."
+    screened = [_SCREENED[name] for name in made if name in _SCREENED]
+    text = f"An automatic audit screened the data for {joined(screened or ['faults'])}."
+    if confounds := [name for name in made if name not in _SCREENED]:
+        text += f" It tested {joined(confounds)} for association with the outcome."
     if not results.repaired:
         return f"{text} The faults that it found were not repaired."
+    mended = {finding.code for finding in audit.findings if finding.repaired}
+    parts = [text, *(repair for code, repair in _REPAIRS.items() if code in mended)]
     if audit.set_aside:
-        text += f" It set aside {counted(audit.set_aside, unit_of(results.cohort))}."
-    if mended := [check.name for check in audit.checks if check.message.startswith("Repaired")]:
-        text += f" Faults were repaired under {joined(mended)}."
-    return text + " Rows that mixed people were realigned by inference, within each class." * audit.realigned
+        unit = unit_of(results.cohort)
+        meaning = " (a block is one participant's values for one task)" * (unit == "task block")
+        parts.append(
+            f"This set aside {audit.set_aside:,} of {counted(len(audit.as_given.records), unit)}{meaning}."
+        )
+    if audit.realigned:
+        parts.append(
+            "Rows of the table mixed different people, and were realigned within each class. That is an "
+            "inference from the table, which its source has not confirmed."
+        )
+    return " ".join(parts)
 
 
 def _predictors(results: Results) -> str:
-    cohort = results.cohort
-    if cohort.pictures.any():
-        pen = "the pen recordings and from " * (not cohort.pictures.all())
-        return (
-            f"The predictors were computed from {pen}the lines traced in the pictures; the method 'default' "
-            "takes measures of their shape and an outlier score against the training drawings."
-        )
-    if cohort.kind == "recordings":
-        return "The predictors were computed from the pen recordings."
-    names = list(cohort.strokes() if cohort.kind == "strokes" else cohort.feature_values())
-    each = "stroke" if cohort.kind == "strokes" else "task"
-    features = f"{counted(len(names), 'feature')} of each {each} ({some_of(names, 4)})"
-    return f"The predictors came from a table with {features}."
+    return predictors_text(results.audit, results.measures)
 
 
 def _model(results: Results) -> str:
     name, *others = results.headline
     about = results.descriptions.get(name) or ""
-    text = f"The method '{name}' was used to predict {_outcome(results)}. {about}".strip()
-    return text + (f" It was compared with {joined(others)}." if others else "")
+    text = f"With the method '{name}', we predicted {_outcome(results)}. {about}".strip()
+    return text + (f" We also evaluated {joined(map(repr, others))}." if others else "")
 
 
 def _imbalance(results: Results) -> str:
-    if results.cohort.target.kind == "number":
-        return "The outcome is a number, and has no classes."
-    if results.headline[0] not in ("default", "signal"):
+    if results.cohort.target.kind == "number" or results.headline[0] not in ("default", "signal"):
         return ""
-    return "Classes weighed equally in training, so probabilities are for equally common classes."
+    return "Classes were weighted equally in training, so probabilities are for equally common classes."
 
 
 def _validation(results: Results) -> str:
@@ -246,6 +268,10 @@ def _measures(results: Results) -> str:
         f"We report the {joined(labels).replace('spearman', 'Spearman correlation')}, with 95% confidence "
         f"intervals from {DRAWS:,} draws of a Bayesian bootstrap of participants."
     )
+    if results.cohort.target.kind == "binary":
+        text += " A probability of 0.5 or more counted as positive."
+    elif results.cohort.target.kind == "classes":
+        text += " The AUC is the mean over pairs of classes."
     if results.permutation:
         shuffles = counted(len(results.permutation.shuffled), "shuffle")
         text += f" A permutation test refitted the model on {shuffles} of the outcome."
@@ -257,21 +283,27 @@ def _comparisons(results: Results) -> str:
         "the tasks' durations alone" if name == STOPWATCH else f"an additive model of {joined(variables)}"
         for name, variables in results.baseline_variables.items()
     ]
-    text = f"The baselines, on the same splits, were: {'; '.join(baselines)}." * bool(baselines)
+    text = f"On the same splits, we compared the model with {', and with '.join(baselines)}." * bool(
+        baselines
+    )
     if (added := results.added_value) is None:
         return text
     if added.figures is None:
-        return f"{text} {added.headline}".strip()
+        return f"{text} {added.headline.partition('. ')[0].rstrip('.')}.".strip()
     metric = LABELS[results.lead.scoring.lead]
+    adjusted = "covariate-adjusted AUC (Janes and Pepe 2008), which is the AUC among people alike in those"
+    if results.cohort.target.kind == "number":
+        adjusted = "partial correlation of the score with the outcome, given those"
     return (
         f"{text} To test whether handwriting adds to {joined(added.covariates)}, we regressed the outcome on "
         "those (numbers as restricted cubic splines) and on the mean held-out score, among the "
         f"{added.figures.alone.people:,} people with complete data. The test was one-sided, with a variance "
         "that was clustered by person and doubled to allow for cross-validation. We also give the gain in "
-        f"{metric} from a second cross-validation, and the {added.figures.adjusted_name}."
+        f"{metric} when that score joins a model of the covariates, in a second cross-validation, and the "
+        f"{adjusted} covariates."
     ).strip()
 
 
 def _software(results: Results) -> str:
     seed = results.provenance.get("settings", {}).get("seed", 0)
-    return f"Analyses used inktrace {__version__}, with the seed {seed}."
+    return f"Analyses used the Python package inktrace, version {__version__}, with the random seed {seed}."

@@ -14,6 +14,7 @@ import pandas as pd
 from inktrace.audit import Audit
 from inktrace.audit.findings import counted, unit_explained
 from inktrace.cohort import Cohort
+from inktrace.cohort.contents import Measure
 from inktrace.errors import some_of
 from inktrace.evaluation.added_value import AddedValue
 from inktrace.evaluation.comparisons import Difference, PermutationTest, paired_difference
@@ -47,6 +48,8 @@ class Results:
         The findings, and the cohort that was analysed.
     evaluation : Evaluation
         The methods that were asked for.
+    measures : tuple of callable
+        What the lead method takes from each recording.
     baselines : Evaluation or None
         Methods that use no handwriting or only a stopwatch, and in `baseline_variables` what each uses.
     added_value : AddedValue or None
@@ -72,6 +75,7 @@ class Results:
     provenance: Mapping[str, Any]
     visits_used: str = ""
     descriptions: Mapping[str, str] = field(default_factory=dict)
+    measures: tuple[Measure, ...] = ()
     baselines: Evaluation | None = None
     baseline_variables: Mapping[str, list[str]] = field(default_factory=dict)
     added_value: AddedValue | None = None

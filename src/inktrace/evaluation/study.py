@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from inktrace.cohort import Cohort
+from inktrace.cohort.contents import Measure
 from inktrace.errors import some_of
 from inktrace.evaluation.outcome import Evaluation
 from inktrace.evaluation.tables import Table
@@ -31,6 +32,7 @@ class Study:
     cautions: tuple[str, ...] = ()
     folded: Mapping[str, str] = field(default_factory=dict)
     descriptions: Mapping[str, str] = field(default_factory=dict)
+    measures: tuple[Measure, ...] = ()
     protocol: str = ""
     cohort: Cohort | None = None
     selection: str = ""

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from inktrace.errors import InktraceError, UsageError, listing, some_of
+from inktrace.errors import InktraceError, UsageError, flag_of, listing, some_of
 from inktrace.files import PathLike, locate
 from inktrace.io import channels, limits, workbooks
 from inktrace.io.foreign import refuse_foreign
@@ -176,7 +176,20 @@ def checked(model: type[M], given: dict[str, Any], source: str = "") -> M:
     try:
         return model(**given)
     except ValidationError as error:
-        faults = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()]
-        remedy = f"The settings are: {', '.join(model.model_fields)}."
-        kind = InktraceError if source else UsageError
-        raise kind(listing(f"{source or 'The call'} has wrong settings:", faults, remedy)) from None
+        found = error.errors()
+        faults = [_wrong_setting(fault, bool(source)) for fault in found]
+        unknown = any(fault["type"] == "extra_forbidden" for fault in found)
+        remedy = f"The settings are: {', '.join(model.model_fields)}." * unknown
+        if source:
+            raise InktraceError(listing(f"{source} has wrong settings:", faults, remedy)) from None
+        raise UsageError("\n".join([*faults, remedy]).rstrip()) from None
+
+
+def _wrong_setting(fault: Mapping[str, Any], in_file: bool) -> str:
+    key = ".".join(part for part in fault["loc"] if isinstance(part, str))
+    if fault["type"] == "extra_forbidden":
+        return f"There is no setting '{key}'."
+    name = key if in_file or "." in key else flag_of(key)
+    if fault["type"] == "value_error":
+        return f"{name}: {fault['ctx']['error']}."
+    return f"{name} {fault['msg'].removeprefix('Input ')}, not {fault['input']!r:.60}."

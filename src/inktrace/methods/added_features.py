@@ -13,7 +13,7 @@ from inktrace.cohort import Cohort
 from inktrace.cohort.contents import Measure
 from inktrace.cohort.measures import recording_values
 from inktrace.cohort.target import Kind
-from inktrace.errors import InktraceError, UsageError, some_of
+from inktrace.errors import InktraceError, UsageError, joined, some_of
 from inktrace.methods.base import Method
 from inktrace.methods.default import Default
 from inktrace.methods.estimator import Estimator
@@ -83,6 +83,11 @@ class WithFeatures(Method):
     @property
     def summary(self) -> str:  # type: ignore[override]
         return f"{self._inner().summary} The user's own features are added."
+
+    def summary_for(self, cohort: Cohort) -> str:
+        names = [getattr(each, "__name__", type(each).__name__) for each in self.functions]
+        added = f"Further features came from {joined(names)}. " if names else ""
+        return added + self._inner().summary_for(with_added_features(cohort, self.functions))
 
     @property
     def targets(self) -> tuple[Kind, ...]:  # type: ignore[override]

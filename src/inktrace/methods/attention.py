@@ -42,7 +42,7 @@ class Attention(NetworkMethod):
     patience: int = 8
     precision: str = "full"
 
-    summary: ClassVar[str] = "A network that weighs strokes within each task and tasks within each person."
+    summary: ClassVar[str] = "A network weighed the strokes within each task, and each person's tasks."
     ranges: ClassVar[dict[str, tuple[float, float]]] = NetworkMethod.ranges | {"members": (1, INNER_FOLDS)}
 
     def fit(self, cohort: Cohort) -> Self:

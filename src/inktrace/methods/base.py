@@ -47,6 +47,10 @@ class Method(Component, ABC):
     targets: ClassVar[tuple[Kind, ...]] = ("binary",)
     """The kinds of target that it can learn."""
 
+    def summary_for(self, cohort: Cohort) -> str:
+        """What it fits to this cohort, in whole sentences, where that is more exact than `summary`."""
+        return self.summary
+
     def covariates(self) -> tuple[str, ...]:
         """The columns of `Cohort.people` that it uses. It is shown no others, and never an outcome."""
         return ()

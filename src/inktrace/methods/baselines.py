@@ -73,7 +73,7 @@ class Covariates(Baseline):
 
     @property
     def summary(self) -> str:  # type: ignore[override]
-        return f"A smooth additive model of {', '.join(self.variables)}, with no handwriting."
+        return f"A smooth additive model was fitted to {', '.join(self.variables)}, with no handwriting."
 
     def covariates(self) -> tuple[str, ...]:
         return self.columns
@@ -108,7 +108,7 @@ class Stopwatch(Baseline):
 
     columns: tuple[str, ...] = ("duration",)
 
-    summary: ClassVar[str] = "The mean percentile of the tasks' durations, which needs no tablet."
+    summary: ClassVar[str] = "The score was the mean percentile of the tasks' durations."
 
     def learner(self) -> MeanPercentile:
         return MeanPercentile()
@@ -135,7 +135,7 @@ class OneTask(Decoder):
 
     task: str
 
-    summary: ClassVar[str] = "A model of one task's features alone."
+    summary: ClassVar[str] = "A model was fitted to one task's features alone."
 
     def family(self) -> Hashable:
         return OneTask

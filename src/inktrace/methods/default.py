@@ -12,6 +12,7 @@ import pandas as pd
 from inktrace.cohort import Cohort
 from inktrace.cohort.contents import Measure
 from inktrace.cohort.measures import picture_layout, recording_values
+from inktrace.errors import joined
 from inktrace.methods.decoder import Decoder
 from inktrace.methods.layout import has_repeats, repeat_cube, task_cube
 from inktrace.methods.learners import placed
@@ -34,11 +35,31 @@ class Default(Decoder):
     Pictures, and tables with repeats, get `RidgeAndForest` if their tasks have few features in all.
     """
 
-    summary: ClassVar[str] = (
-        "Ridge models on the rank-normalised features of all tasks, with a linear kernel and one on each "
-        "feature's profile over the tasks, blended and calibrated by leave-one-out on the training people. "
-        "Pictures, and repeats with few features, are scored one by one and also by a random forest."
-    )
+    summary: ClassVar[str] = "Kernel ridge models were fitted to the rank-normalised features."
+
+    def summary_for(self, cohort: Cohort) -> str:
+        if self.summary != Default.summary:
+            return self.summary
+        drawn, several = picture_layout in self.measures(cohort), len(cohort.tasks) > 1
+        kernels = [
+            "a linear kernel",
+            "a Laplace kernel on each feature" + "'s profile over the tasks" * several,
+        ]
+        kernels += ["a kernel on the pictures' mean unsteadiness and outlier score"] * drawn
+        text = (
+            "Each feature was rank-normalised" + " within its task" * several + ", and kernel ridge models "
+            f"were fitted with {joined(kernels)}. They were blended and calibrated by leave-one-out "
+            "cross-validation on the training participants."
+        )
+        if drawn:
+            text = f"Each picture also got an outlier score against the training pictures. {text}"
+        if not _scores_each_repeat(cohort, self.table(cohort).shape[1] + drawn, drawn):
+            return text + " The features of a repeated task were averaged." * has_repeats(cohort)
+        if cohort.target.kind != "classes":
+            text += " Their prediction was averaged with that of a random forest."
+        return text + " Repeats of a task were scored separately, and the scores averaged." * has_repeats(
+            cohort
+        )
 
     def measures(self, cohort: Cohort) -> tuple[Measure, ...]:
         return (recording_values, picture_layout) if cohort.pictures.any() else (recording_values,)
@@ -64,7 +85,7 @@ class Default(Decoder):
         layout = cohort, table, self.tasks_, self.features_
         priors = composites, bool(composites) and bool(cohort.pictures.all())
         self.learner_: Any
-        if len(self.tasks_) * len(self.features_) <= FEW_COLUMNS and (composites or has_repeats(cohort)):
+        if _scores_each_repeat(cohort, len(self.features_), bool(composites)):
             self.learner_ = RidgeAndForest(self.seed).fit(*repeat_cube(*layout), truth, *priors)
         else:
             self.learner_ = ProfileRidge(self.seed).fit(task_cube(*layout), truth, *priors)
@@ -113,6 +134,10 @@ class Default(Decoder):
         if hasattr(self, "neighbours_") and cohort.pictures.any():
             table = table.assign(**{OUTLIER_SCORE: self.neighbours_.scores(*_layouts(cohort))})
         return table
+
+
+def _scores_each_repeat(cohort: Cohort, features: int, drawn: bool) -> bool:
+    return len(cohort.tasks) * features <= FEW_COLUMNS and (drawn or has_repeats(cohort))
 
 
 def _layouts(cohort: Cohort) -> tuple[Floats, np.ndarray]:

@@ -24,7 +24,7 @@ class Estimator(Decoder):
 
     classifier: Any
 
-    summary: ClassVar[str] = "A scikit-learn estimator on the standardised features of all tasks."
+    summary: ClassVar[str] = "A scikit-learn estimator was fitted to the standardised features."
 
     def check(self, cohort: Cohort) -> list[str]:
         check_estimator(self.classifier, cohort.target)

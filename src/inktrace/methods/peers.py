@@ -35,7 +35,7 @@ class Peer(Decoder):
 
     model: Model
 
-    summary: ClassVar[str] = "A usual scikit-learn model on the rank-normalised features of all tasks."
+    summary: ClassVar[str] = "A scikit-learn model was fitted to the rank-normalised features."
 
     def takes(self, cohort: Cohort) -> bool:
         return True
@@ -102,7 +102,9 @@ class MiniRocket(Decoder):
     has the usual number of features, unless there are more than four tasks to share four times that.
     """
 
-    summary: ClassVar[str] = "aeon's MiniRocket on position, velocity, pressure, tilt and pen state."
+    summary: ClassVar[str] = (
+        "MiniRocket (aeon) was fitted to position, velocity, pressure, tilt and pen state."
+    )
 
     def takes(self, cohort: Cohort) -> bool:
         return cohort.kind == "recordings" and not cohort.pictures.all()

@@ -21,8 +21,8 @@ class Signal(Default):
     """The default's ridge models on the pooled outputs of random convolution kernels."""
 
     summary: ClassVar[str] = (
-        "Random convolution kernels on speed, heading, turning, radius, pressure, altitude and pen "
-        "state, with no segmentation, under the default's ridge models."
+        "Random convolution kernels were applied to speed, heading, turning, radius, pressure, altitude and "
+        "pen state, as far as recorded, and kernel ridge models were fitted to their pooled outputs."
     )
 
     def check(self, cohort: Cohort) -> list[str]:

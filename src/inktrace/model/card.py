@@ -5,29 +5,39 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import date
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from pydantic import BaseModel
 
-from inktrace.cohort import Target
+from inktrace.cohort import Cohort, Target
+from inktrace.errors import joined
 from inktrace.evaluation.metrics import LABELS, SeveralClasses, scoring_of
 from inktrace.methods.base import called
 from inktrace.model.thresholds import too_close
 from inktrace.recording import Floats
 
 if TYPE_CHECKING:
+    from inktrace.audit.findings import Finding
     from inktrace.evaluation import added_value
     from inktrace.evaluation.predictions import Predictions
 
 FEWEST_FOR_AN_INTERVAL = 19
 """The largest of fewer errors is exceeded by more than 1 new person in 20."""
 _FAULTS = {
-    "duplicate": "data shared between participants",
-    "same-person": "one person under several IDs",
-    "shifted-rows": "rows that mix several people",
-    "filled": "cells that were filled in",
-    "confound": "something other than handwriting that follows what is predicted",
+    "duplicate": "participants shared data",
+    "same-person": "one person had several IDs",
+    "shifted-rows": "rows mixed several people",
+    "filled": "cells had been filled in",
+    "confound": "people differed in more than handwriting, as in age or the tablet used",
+}
+_MORE = {"age": "were older", "education": "had more education"}
+_DIFFERENCES = {
+    "start clock": "when they were recorded",
+    "missing tasks": "which tasks they did",
+    "missing values": "which values they lack",
+    "first visit": "which visit came first",
+    "site": "where they were recorded",
 }
 
 
@@ -126,18 +136,56 @@ class AddedValue(BaseModel):
 
 
 class Fault(BaseModel):
-    """An audit finding without its message and its participants, which name people."""
+    """An audit finding without its message and its participants, which name people.
+
+    `what` says what a confound is, such as "the patients were older than the controls".
+    """
 
     code: str
     severity: str
     repaired: bool
     people: int
+    what: str = ""
+
+    @classmethod
+    def of(cls, finding: Finding, cohort: Cohort) -> Fault:
+        variable = finding.evidence.get("variable") if finding.code == "confound" else None
+        return cls(
+            code=finding.code,
+            severity=finding.severity,
+            repaired=finding.repaired,
+            people=len(finding.participants),
+            what=_confound(variable, cohort) if variable else "",
+        )
 
 
-def serious_faults(findings: Iterable[Any]) -> str:
-    """The unrepaired serious faults among an audit's findings or a card's, in plain words."""
-    codes = {each.code for each in findings if each.severity == "serious" and not each.repaired}
-    return " and ".join(_FAULTS.get(code, "a serious fault") for code in sorted(codes))
+def _confound(variable: str, cohort: Cohort) -> str:
+    from inktrace.audit.association import sides_of
+    from inktrace.audit.confounds import EQUIPMENT
+
+    target = cohort.target
+    groups, everyone = [f"people in the {name} group" for name in target.classes], "the groups"
+    if target.kind == "number":
+        groups = [f"people with {level} {target.column}" for level in ("low", "middling", "high")]
+        everyone = f"people with high and low {target.column}"
+    elif target.kind == "binary" and target.column == "label":
+        groups, everyone = ["the controls", "the patients"], "the patients and the controls"
+    if variable in _MORE:
+        values = cohort.samples[variable].astype(float)
+        means = values.groupby(sides_of(cohort.labels)).mean()
+        # Groups can also differ in spread, or in whose value is known.
+        if means.max() - means.min() > values.std() / 2:
+            more, less = groups[int(means.idxmax())], groups[int(means.idxmin())]
+            return f"{more} {_MORE[variable]} than {less}"
+    usual = "their equipment" if variable in EQUIPMENT else variable
+    return f"{everyone} differed in {_DIFFERENCES.get(variable, usual)}"
+
+
+def serious_faults(faults: Iterable[Fault]) -> str:
+    """Those that are serious and unrepaired, as clauses."""
+    left = (each for each in faults if each.severity == "serious" and not each.repaired)
+    clauses = dict.fromkeys(each.what or _FAULTS.get(each.code, "there was a serious fault") for each in left)
+    return joined(clauses) if clauses else ""
 
 
 def checklist_cautions(checks: dict[str, str], data: str) -> list[str]:
@@ -200,7 +248,7 @@ class Card(BaseModel):
         if self.target.kind == "number" and tested.sizes[0] < FEWEST_FOR_AN_INTERVAL:
             cautions.append("It learned from too few people for its intervals to hold 95% of new ones.")
         if faults := serious_faults(self.faults):
-            cautions.append(f"The training data has {faults}, so the model may do worse than stated.")
+            cautions.append(f"In the training data, {faults}, so the model may do worse than stated.")
         if (added := self.added_value) and added.p_value is not None and not added.shown:
             cautions.append(f"In testing, handwriting did not clearly add to {', '.join(added.covariates)}.")
         if self.realigned:
@@ -215,12 +263,14 @@ class Card(BaseModel):
         """`rule` says how a score becomes a statement."""
         tested, subject = self.cross_validation, f" to predict {self.target.column}"
         aim = f", set for a sensitivity of {self.target_sensitivity:g}" if self.target_sensitivity else ""
+        repeats = f"{self.repeats} repeat{'s' * (self.repeats > 1)}"
         return [
             f"{self.method}, trained on {self.cohort}{' (simulated)' * self.simulated}"
             f"{subject * (self.target.column != 'label')}: {tested.who(self.target)}",
             *filter(None, [self.visits_used]),
-            f"{rule}{aim}. Cross-validated, {self.folds} folds x {self.repeats}:",
+            f"{rule}{aim}. Cross-validated in {self.folds} folds, {repeats}:",
             *tested.lines(self.target),
+            "These vary with the random splits, so `evaluate` (10 repeats by default) can differ a little.",
             *([self.added_value.message] if self.added_value else []),
             *(f"Caution: {caution}" for caution in self.cautions()),
         ]

@@ -63,6 +63,11 @@ class Parts:
             return self.tablet
         return Tablet.inferred(self.inputs, self.reference, sum(self.card.cross_validation.sizes))
 
+    @property
+    def added_features(self) -> str:
+        """The families of features that it was trained with beside the usual, such as "lognormal"."""
+        return ", ".join(self.inputs.added_features)
+
     def summary(self) -> str:
         """The card, and the data that the model takes, as text."""
         rule = (
@@ -81,6 +86,8 @@ class Parts:
                 self.inputs.device
             )
         lines = [*self.card.lines(rule), f"Takes: {source}", f"Tasks: {', '.join(self.inputs.tasks)}"]
+        if self.added_features:
+            lines.append(f"Features: the usual ones, and {self.added_features} features")
         if self.tablet and (given_up := self.tablet.reduction.given_up(self.inputs.length_unit)):
             lines.append(f"Given up, as it learned from several devices: {', '.join(given_up)}")
         return "\n".join([*lines, *[str(self.calibration)] * bool(self.calibration)])

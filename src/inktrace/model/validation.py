@@ -13,7 +13,7 @@ from inktrace.cohort.visits import SAMPLE_KEY
 from inktrace.compute.threads import one_thread
 from inktrace.errors import InktraceError, some_of
 from inktrace.evaluation.predictions import FEWEST_FOR_A_NUMBER, Predictions
-from inktrace.model.card import Performance, checklist_cautions, serious_faults
+from inktrace.model.card import Fault, Performance, checklist_cautions, serious_faults
 from inktrace.model.core import Model, Scores, intervals_of, thresholds_of
 
 
@@ -78,9 +78,9 @@ def validate(model: Model, scores: Scores, given: Cohort, labels: pd.Series, vis
         performance.coverage = float(np.mean((low <= predictions.labels) & (predictions.labels <= high)))
     if absent := [name for name, size in zip(target.classes, performance.sizes, strict=False) if not size]:
         caveats.append(f"Nobody is in {some_of(absent)}, so there are no figures over all classes.")
-    if faults := serious_faults(found.findings):
+    if faults := serious_faults(Fault.of(each, found.cohort) for each in found.findings):
         caveats.append(
-            f"This cohort has {faults}, which can inflate the figures. Run `inktrace check` on it."
+            f"In this cohort, {faults}, which can inflate the figures. Run `inktrace check` on it."
         )
     caveats += checklist_cautions({check.name: check.status for check in found.checks}, "this cohort")
     return Validation(performance, not unchecked, tuple(seen), (*filter(None, [unchecked]), *caveats))

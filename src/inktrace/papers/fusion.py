@@ -33,9 +33,13 @@ class Fusion(Decoder):
     device: str = "auto"
 
     summary: ClassVar[str] = (
-        "The default, signal and spiral methods, averaged and calibrated on held-out training people. "
-        "Pictures have no signal, and add how far each drawing lies from the usual one."
+        "The predictions of several models were averaged, and calibrated on held-out training participants."
     )
+
+    def summary_for(self, cohort: Cohort) -> str:
+        experts = self._experts(cohort).values()
+        parts = (f"({number}) {each.summary_for(cohort)}" for number, each in enumerate(experts, 1))
+        return " ".join([self.summary, *parts])
 
     def check(self, cohort: Cohort) -> list[str]:
         experts = self._experts(cohort)

@@ -28,6 +28,9 @@ class ImageOutliers(Spiral):
     It keeps a mean for each task, and no one's descriptor.
     """
 
+    def summary_for(self, cohort: Cohort) -> str:
+        return "In that network, each drawing was also scored by its distance from the mean training drawing."
+
     def check(self, cohort: Cohort) -> list[str]:
         """`Spiral` runs beside it, and checks the drawings and the network's weights for both."""
         return []

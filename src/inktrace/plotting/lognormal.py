@@ -56,7 +56,7 @@ def lognormal_sheet(recording: Recording, title: str, start_s: float = 0.0) -> F
     whole.plot(joined.real, joined.imag, color=PATIENT, linewidth=0.8)
     titles = (
         "The ink, and the sum of the strokes",
-        f"Each stroke's arc and target, {begin:.1f} to {end:.1f} s",
+        f"Each stroke's arc and its target (dot), {begin:.1f} to {end:.1f} s",
     )
     for axes, text in zip((whole, near), titles, strict=True):
         axes.set_aspect("equal", "datalim")

@@ -10,7 +10,7 @@ from inktrace.description.sheet import table_one
 from inktrace.evaluation.importance import importances
 from inktrace.evaluation.metrics import LABELS
 from inktrace.evaluation.plain_names import task_titles
-from inktrace.evaluation.reporting import methods_paragraph, tripod_table
+from inktrace.evaluation.reporting import methods_text, tripod_table
 from inktrace.evaluation.results import Results
 from inktrace.evaluation.study import Study
 from inktrace.evaluation.tables import Table
@@ -43,7 +43,7 @@ def report_files(
         "results.json": json.dumps(results.to_json(), indent=1, allow_nan=False) + "\n",
     }
     sections = _sections(results, study_pictures)
-    paragraph, checklist = methods_paragraph(results), tripod_table(results)
+    paragraph, checklist = methods_text(results), tripod_table(results)
     items = [item for section in sections for item in (*section.items, *section.folded.values())]
     files |= item_files([*items, checklist], figure_format)
     files["methods.txt"] = paragraph + "\n"

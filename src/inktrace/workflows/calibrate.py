@@ -16,6 +16,7 @@ from inktrace.model.calibration import calibration_for
 from inktrace.outputs import claim_file
 from inktrace.workflows.new_people import NewPeople, load_everyone, observed
 from inktrace.workflows.outputs import inputs_of
+from inktrace.workflows.train import save_model
 
 log = logging.getLogger("inktrace")
 
@@ -75,7 +76,7 @@ def calibrate(
         log.info("%s", note)
     calibrated = replace(opened, calibration=calibration_for(opened, usable.without_pictures()))
     if file:
-        file.write(calibrated.to_bytes(file.path))
+        save_model(calibrated, file)
     return calibrated
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from inktrace.cohort import Cohort
 from inktrace.cohort.loading import as_cohort
 from inktrace.cohort.matching import find_id
 from inktrace.cohort.visits import visits_named
-from inktrace.errors import InktraceError, UsageError
+from inktrace.errors import InktraceError, UsageError, some_of
 from inktrace.files import PathLike, locate
 from inktrace.images.ranges import fit_canvas
 from inktrace.images.tracks import VIEWS, Track, track_of
@@ -34,6 +35,7 @@ def plot(
     participant: str | None = None,
     task: str | None = None,
     visit: str | None = None,
+    repeat: str | int | None = None,
     segmentation: str = "velocity",
     level: str = "recording",
     start: float = 0.0,
@@ -58,6 +60,8 @@ def plot(
         By default the spiral, or the only task.
     visit : str, optional
         By default the earliest at which the task was done.
+    repeat : str or int, optional
+        Which recording, if the task was repeated at that visit. By default the first.
     segmentation : {"velocity", "speed", "pen"}
         Where strokes end.
     level : {"recording", "lognormal"}
@@ -91,7 +95,7 @@ def plot(
     else:
         cohort = source if isinstance(source, Cohort) else as_cohort(source, **{"labelled": False} | options)
         output = None if out is None else claim_file(out, "plot", inputs_of(cohort, source), force)
-        recording, task, title = _pick(cohort, participant, task, visit)
+        recording, task, title = _pick(cohort, participant, task, visit, repeat)
         peers = cohort.only([task]).without_pictures()
         others = [t for t in peers.measured(_track_if_inked) if t] if level == "recording" else []
     if level == "lognormal":
@@ -131,7 +135,7 @@ def _track_if_inked(recording: Recording) -> Track | None:
 
 
 def _pick(
-    cohort: Cohort, participant: str | None, task: str | None, visit: str | None
+    cohort: Cohort, participant: str | None, task: str | None, visit: str | None, repeat: str | int | None
 ) -> tuple[Recording | Scan, str, str]:
     people = cohort.participants
     if participant is None and len(people) == 1:
@@ -150,14 +154,27 @@ def _pick(
     elif meant := visits_named(visit, set(names)):
         chosen = done.keep_samples(names.isin(meant))
     else:
-        known = ", ".join(f"'{name}'" for name in names)
-        raise InktraceError(f"{participant} has no {task} at the visit '{visit}'. Their visits: {known}.")
-    records = chosen.records
-    if (count := len((done if visit is None else chosen).records)) > 1:
-        logging.getLogger("inktrace").info(
-            "Showing the first of %d recordings of %s. For another, give --visit or its file.",
-            count,
-            task,
+        remedy = (
+            _choices("visit", names) or f"No visit has a name. {_choices('repeat', done.records['repeat'])}"
         )
-    title = ", ".join(dict.fromkeys(filter(None, records.iloc[0][["participant", "task", "visit"]])))
+        raise InktraceError(f"{participant} has no {task} at the visit '{visit}'. {remedy}".rstrip())
+    records, repeats = chosen.records, chosen.records["repeat"]
+    if repeat is not None:
+        records = records[repeats.str.lstrip("0") == str(repeat).lstrip("0")]
+        if records.empty:
+            remedy = _choices("repeat", repeats) or "It was not repeated, so leave out --repeat."
+            raise InktraceError(f"{participant} has no repeat '{repeat}' of {task}. {remedy}")
+    for what, asked, known in (("visit", visit, names), ("repeat", repeat, repeats)):
+        if asked is None and len(known) > 1:
+            logging.getLogger("inktrace").info(
+                "Showing the first of %d %ss of %s. %s", len(known), what, task, _choices(what, known)
+            )
+    first = records.iloc[0]
+    parts = [*first[["participant", "task", "visit"]], f"repeat {first['repeat']}" * bool(first["repeat"])]
+    title = ", ".join(dict.fromkeys(filter(None, parts)))
     return cohort.read(records.index[0]), task, title + (" (simulated)" if cohort.simulated else "")
+
+
+def _choices(flag: str, names: Iterable[str]) -> str:
+    named = [f"'{name}'" for name in dict.fromkeys(names) if name]
+    return f"Choose with --{flag} from {some_of(named, 20)}." if named else ""

@@ -131,13 +131,17 @@ def _performed(
     steps.measure_once(samples, measured_for, run)
     audit = steps.audit_and_repair(samples, run)
     done = perform(audit.cohort, seed=run.seed, runner=run.runner, store=store)
+    lead = next(iter(measured_for), None)
     results = Results(
         audit=audit if done.cohort is None else replace(audit, cohort=done.cohort),
         evaluation=done.evaluation,
         headline=done.headline,
         protocol=done.protocol or f"{counted(len(done.evaluation.splits), 'split')} of participants",
         visits_used=f"{steps.visits_used(loaded, samples, run)} {done.selection}".strip(),
-        descriptions=done.descriptions,
+        descriptions=done.descriptions
+        if lead is None
+        else {done.headline[0]: lead.summary_for(audit.cohort)},
+        measures=done.measures if lead is None else lead.measures(audit.cohort),
         repaired=run.repair,
         prevalence=run.prevalence,
         study=done,

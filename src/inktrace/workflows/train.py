@@ -101,7 +101,7 @@ def train(
 
     card = Card(
         method=name,
-        description=method.summary,
+        description=method.summary_for(data),
         cohort=data.name,
         target=data.target,
         simulated=data.simulated,
@@ -112,10 +112,7 @@ def train(
         target_sensitivity=sensitivity,
         cross_validation=Performance.of(held_out, thresholds_held_out(held_out, sensitivity)),
         checks={check.name: check.status for check in audit.checks},
-        faults=[
-            Fault(code=f.code, severity=f.severity, repaired=f.repaired, people=len(f.participants))
-            for f in audit.findings
-        ],
+        faults=[Fault.of(finding, data) for finding in audit.findings],
         added_value=AddedValue.of(added),
         realigned=audit.realigned,
         reference_group="everyone" if controls is None else "controls",
@@ -136,8 +133,14 @@ def train(
     )
     model.reference.retest_ = retest_error(model, loaded, data, plan.splits)
     if file:
-        file.write(model.to_bytes(file.path))
+        save_model(model, file)
     return model
+
+
+def save_model(model: Model, file: OutputFile) -> None:
+    replaced = file.path.exists()
+    file.write(model.to_bytes(file.path))
+    log.info("Saved the model as %s%s.", file.path, ", replacing the earlier file" * replaced)
 
 
 def _check_request(samples: Cohort, sensitivity: float | None, run: RunOptions) -> None:

@@ -114,7 +114,9 @@ class Panel(Method):
     setup: Setup
     choices: dict[str, tuple[Expert, ...]]
 
-    summary: ClassVar[str] = "RBF support vector machines on a pretrained network's view of hybrid images."
+    summary: ClassVar[str] = (
+        "RBF support vector machines scored a pretrained network's view of hybrid images."
+    )
 
     def measures(self, cohort: Cohort) -> tuple[Measure, ...]:
         return ()

@@ -115,9 +115,13 @@ class Spiral(Decoder):
     device: str = "auto"
 
     summary: ClassVar[str] = (
-        "Pressure, altitude and velocity drawn as images, or a picture's lines, described by a middle "
-        "layer of a pretrained network, and scored by one linear model each."
+        "A middle layer of a pretrained network described the images, and a linear model scored each kind."
     )
+
+    def summary_for(self, cohort: Cohort) -> str:
+        pen = "Pressure, altitude and velocity, as far as recorded, were drawn as images. "
+        drawn = "Each picture's lines were drawn as an image. "
+        return pen * (not cohort.pictures.all()) + drawn * bool(cohort.pictures.any()) + self.summary
 
     def check(self, cohort: Cohort) -> list[str]:
         tasks = drawn_tasks(cohort, self.task)

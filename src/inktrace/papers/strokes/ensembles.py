@@ -44,7 +44,7 @@ class Ensemble(Method):
     recording_wide: bool = False
 
     summary: ClassVar[str] = (
-        "A classifier of single strokes for each task, with the tasks' decisions combined."
+        "For each task a classifier scored single strokes, and the tasks' decisions were combined."
     )
 
     def check(self, cohort: Cohort) -> list[str]:

@@ -29,7 +29,7 @@ _CHOICES = {"cell": ("rnn", "lstm", "gru"), "activation": ("tanh", "relu"), "mon
 
 @dataclass(kw_only=True)
 class Recurrent(NetworkMethod):
-    """A bidirectional network over windows of the strokes of one recording, for two classes.
+    """A bidirectional network scored windows of the strokes of one recording, for two classes.
 
     Departures from the paper, each with its reason in docs/stroke-paper.md: padding never enters the
     standardisation or the recurrence; an epoch draws equally often from every recording, `epoch_windows`

@@ -68,6 +68,7 @@ def run(
     people = tables.people_table(cohort)
     protocol = f"{folds} folds of participants, {counted(repeats, 'repeat')}"
     common: dict[str, Any] = {"title": TITLE, "protocol": protocol, "descriptions": {LEAD: RANKING}}
+    common["measures"] = ensembles[LEAD].measures(cohort)
     if cohort.kind == "features":
         evaluation = cross_validate(cohort, ensembles, splits, seed=seed, runner=runner, store=store)
         caution = (
