@@ -94,6 +94,7 @@ def test_an_archive_that_is_cut_short_loses_nobody_silently(tmp_path):
             archives.unpack(put(tmp_path, cut) / name)
 
 
+@pytest.mark.filterwarnings("ignore:Python 3.14 will:DeprecationWarning")
 def test_a_python_without_tar_filters_unpacks_files_and_refuses_links(tmp_path, monkeypatch):
     monkeypatch.delattr(tarfile, "data_filter", raising=False)
     assert len(load_cohort(tarred(tmp_path / "a.tar", FILES)).records) == 2
