@@ -29,7 +29,7 @@ _CHOICES = {"cell": ("rnn", "lstm", "gru"), "activation": ("tanh", "relu"), "mon
 
 @dataclass(kw_only=True)
 class Recurrent(NetworkMethod):
-    """A bidirectional network scored windows of the strokes of one recording, for two classes.
+    """A bidirectional network over windows of the strokes of one recording, for two classes.
 
     Departures from the paper, each with its reason in docs/stroke-paper.md: padding never enters the
     standardisation or the recurrence; an epoch draws equally often from every recording, `epoch_windows`
@@ -56,7 +56,7 @@ class Recurrent(NetworkMethod):
     patience: int = 10
     monitor: str = "f1"
 
-    summary: ClassVar[str] = "A bidirectional recurrent network over windows of stroke features."
+    summary: ClassVar[str] = "A bidirectional recurrent network scored windows of stroke features."
     ranges: ClassVar[dict[str, tuple[float, float]]] = NetworkMethod.ranges | {
         "window": (2, 2000),
         "stride": (1, 2000),
