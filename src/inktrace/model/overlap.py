@@ -14,7 +14,7 @@ _SAME_SCORE, _SAME_SHARE, _FEWEST_VALUES, _MOST_COPIES = 1e-3, 0.8, 4, 2
 
 
 def training_people(model: Model, scored: Cohort) -> tuple[list[str], str]:
-    """Those of `Scores.cohort` who are in the training data and, unless all were looked for, a caution."""
+    """Those of `Scores.given` who are in the training data and, unless all were looked for, a caution."""
     if model.sketch is not None:
         return seen_in_training(model.sketch, scored), ""
     remedy = "Train it again for an external validation."

@@ -36,7 +36,7 @@ def validate(model: Model, scores: Scores, given: Cohort, labels: pd.Series, vis
     samples = samples.astype({"label": float if target.kind == "number" else "int64"})
     labelled = replace(with_samples(given, samples), target=target)
     with one_thread():
-        seen, unchecked = training_people(model, scores.cohort)
+        seen, unchecked = training_people(model, scores.given or scores.cohort)
     if model.sketch is None and labelled.digest(personal=False) == model.card.data_sha256:
         seen = labelled.participants
     ids = given.samples["participant"]
