@@ -38,7 +38,7 @@ def test_what_a_pen_draws_is_saved_exactly_and_goes_on_to_a_report(start_station
     expected = inktrace.predict(tmp_path / "model", tmp_path / "study").table.iloc[0]
     assert expected["inconclusive"] and expected["reason"] in report.locator(".split").inner_text()
     assert report.locator(".probability").count() == 0
-    assert report.locator("img").first.evaluate("image => image.naturalWidth") > 0
+    assert report.locator(".traces .drawing svg").first.evaluate("drawing => drawing.getBBox().width") > 0
 
 
 def test_no_finished_task_is_lost_to_a_reload_a_dropped_line_or_a_killed_server(
