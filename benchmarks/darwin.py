@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from statistics import median
 
 from common import Row, best_of, real_data
 from scaling import cost_of
@@ -24,11 +25,20 @@ cross_validate(RandomForestClassifier(), table, labels, cv=splits, scoring="roc_
 
 
 def run(quick: bool = False) -> list[Row]:
-    """Both start from a new process."""
-    path, runs = real_data("darwin.csv"), 1 if quick else 4
+    """Both start from a new process, by turns, and the medians count."""
+    path, runs = real_data("darwin.csv"), 1 if quick else 5
+
+    def seconds(*arguments: object) -> float:
+        command = [sys.executable, *map(str, arguments)]
+        return best_of(1, lambda: subprocess.run(command, check=True, capture_output=True))
+
     with tempfile.TemporaryDirectory() as scratch:
-        costs = [cost_of("evaluate", path, "--out", Path(scratch, str(run))) for run in range(runs)]
-    ours = min(costs, key=lambda cost: cost.seconds)
-    theirs = best_of(runs, lambda: subprocess.run([sys.executable, "-c", SCRIPT, path], check=True))
+        peak_mb = cost_of("evaluate", path, "--out", Path(scratch, "watched")).peak_mb
+        outs = (Path(scratch, str(run)) for run in range(runs))
+        pairs = [
+            (seconds("-m", "inktrace", "evaluate", path, "--out", o), seconds("-c", SCRIPT, path))
+            for o in outs
+        ]
+    ours, theirs = map(median, zip(*pairs, strict=True))
     baseline = "one random forest, `cross_validate` on both cores"
-    return [Row("`evaluate darwin.csv`", ours.seconds, baseline, theirs, 2, ours.peak_mb)]
+    return [Row("`evaluate darwin.csv`", ours, baseline, theirs, 2, peak_mb)]

@@ -64,7 +64,8 @@ def spikes_in(values: Floats, rows: Ints, counts_too: bool) -> Iterator[Spike]:
 
 def _judged(levels: Floats, counts: Ints, level: int) -> tuple[float, bool]:
     """The chance of this many ties, from the resolution and ties nearby, and whether it is an average."""
-    value, others, weights = levels[level], np.delete(levels, level), np.delete(counts, level)
+    rest = np.arange(len(levels)) != level
+    value, others, weights = float(levels[level]), levels[rest], counts[rest]
     near, below, above = (
         slice(max(level - _NEARBY, 0), level + _NEARBY),
         counts[:level].sum(),
@@ -74,10 +75,8 @@ def _judged(levels: Floats, counts: Ints, level: int) -> tuple[float, bool]:
     step = gaps[gaps > 1e-9 * gaps.max()].min()  # Sums of the same steps can differ in their last bits.
     places = next((places for places in range(15) if round(value, places) == value), 15)
     rounding = min(0.51 * 10.0**-places, step) + 1e-9 * abs(value)
-    average = bool(abs(np.average(others, weights=weights) - value) <= rounding or abs(below - above) <= 1)
-    rate = max(
-        step * (weights[near].sum() - 1) / np.ptp(others[near]), np.sort(weights[near] - 1)[:-1].mean()
-    )
+    average = bool(abs(others @ weights / (below + above) - value) <= rounding or abs(below - above) <= 1)
+    rate = max(step * (weights[near].sum() - 1) / gaps.sum(), np.sort(weights[near] - 1)[:-1].mean())
     whole, is_round = (others == others.round()).all(), float(f"{value:.2g}") == value
     # A round number among finer ones may be a true tie, such as a ratio of one or a limit that was set.
     if is_round and not whole and step < 0.2 * 10.0**-places and counts[level] >= _SPIKE:

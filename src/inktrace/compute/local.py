@@ -25,7 +25,7 @@ from inktrace.files import storage_errors
 WORKER_START_S = 1.5
 """About what a new worker spends on imports before it is of use."""
 
-_WARM_START_S = 0.15
+_WARM_START_S = 0.08
 _FIRST_ITEM_S = 1.0
 _WORTH_FREEING_S = 3 * WORKER_START_S
 """Before threads work for this long, idle workers give their memory back."""
@@ -169,7 +169,7 @@ class _Pool:
                 _in_thread(self._serve, [])
                 started += 1
             else:
-                self.closed.wait(_TICK_S)
+                self.closed.wait(_TICK_S / 5 if started < warm else _TICK_S)
 
     def _serve(self, first: Batch) -> None:
         held, worker = deque([first] if first else []), None

@@ -28,6 +28,8 @@ class Runner:
     jobs: int | None = None
     scheduler: str | None = None
     progress: bool = False
+    eager: bool = True
+    """Whether a given number of `jobs` is used from the start."""
 
     def __post_init__(self) -> None:
         if self.jobs is not None and not 1 <= self.jobs <= MOST_JOBS:
@@ -50,6 +52,10 @@ class Runner:
         from inktrace.compute.precompile import expecting
 
         return expecting(modules, 1 if self.scheduler else self.processes)
+
+    def for_brief_work(self) -> Runner:
+        """As many cores as this, but only of this machine, and with no worker started unless it will pay."""
+        return Runner(1 if self.scheduler else self.jobs, eager=False)
 
     def start(self, prepare: Callable[[], None]) -> None:
         """Start a few workers now, and have each run `prepare`, so that even a short `map` can use them."""
@@ -97,7 +103,7 @@ class Runner:
         jobs = min(self.processes, len(items))
         if threads:
             return with_threads(function, shared, items, jobs)
-        return with_workers(function, shared, items, jobs, at_once=self.jobs is not None)
+        return with_workers(function, shared, items, jobs, at_once=self.eager and self.jobs is not None)
 
 
 @contextmanager

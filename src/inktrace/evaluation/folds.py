@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -163,7 +164,7 @@ def _is_large(cohort: Cohort) -> bool:
 
 
 def cross_validate_baselines(
-    cohort: Cohort, baselines: Mapping[str, Baseline], splits: Sequence[Split]
+    cohort: Cohort, baselines: Mapping[str, Baseline], splits: Sequence[Split], runner: Runner = _AUTOMATIC
 ) -> Evaluation:
     """As `cross_validate`, on each baseline's table. Cutting up the cohort takes longer than its fits."""
     splits, truth = kept_apart(cohort, splits), Truth.of(cohort)
@@ -172,18 +173,21 @@ def cross_validate_baselines(
         [np.array([row for who in part for row in rows_of[who]], int) for part in (s.train, s.test)]
         for s in splits
     ]
-    unrecorded, results = np.bincount(cohort.sample_of, minlength=len(truth)) == 0, {}
-    for name, baseline in baselines.items():
-        table = baseline.table(cohort)
-        unknown = unrecorded | table.isna().to_numpy().all(axis=1)
-        for number, (train, test) in enumerate(parts):
-            start = clock()
-            fitted = baseline.learner().fit(table.take(train), truth[train])
-            scores = predicted(truth.kind, fitted.decide(table.take(test)))
-            scores[unknown[test]] = np.nan
-            seconds = clock() - start
-            results[name, number] = {"scores": scores, "details": {}, "seconds": seconds, "probe": None}
-    return _collect(cohort, list(baselines), splits, results)
+    unrecorded = np.bincount(cohort.sample_of, minlength=len(truth)) == 0
+    tables = {name: (baseline.learner(), baseline.table(cohort)) for name, baseline in baselines.items()}
+    fits = list(product(baselines, range(len(splits))))
+    shared = tables, truth, parts, unrecorded
+    found = runner.for_brief_work().map(_fit_baseline, shared, fits, "Fitting baselines")
+    return _collect(cohort, list(baselines), splits, {fits[position]: result for position, result in found})
+
+
+def _fit_baseline(shared: tuple[Any, ...], fit: tuple[str, int]) -> dict[str, Any]:
+    (tables, truth, parts, unrecorded), start = shared, clock()
+    (learner, table), (train, test) = tables[fit[0]], parts[fit[1]]
+    fitted, tested = replace(learner).fit(table.take(train), truth[train]), table.take(test)
+    scores = predicted(truth.kind, fitted.decide(tested))
+    scores[unrecorded[test] | tested.isna().to_numpy().all(axis=1)] = np.nan
+    return {"scores": scores, "details": {}, "seconds": clock() - start, "probe": None}
 
 
 def _fit(run: _Run, fits: _Fits) -> dict[str, dict[str, Any]]:

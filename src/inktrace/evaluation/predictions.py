@@ -161,8 +161,11 @@ class Predictions:
         }
 
     def _by(self, keys: list[str]) -> pd.DataFrame:
-        groups = self.rows.groupby(keys or np.zeros(len(self.rows)))
-        at = groups.ngroup().to_numpy(), groups.cumcount().to_numpy()
+        numbers = np.zeros(len(self.rows), int)
+        for key in keys:
+            numbers = numbers * len(numbers) + np.unique(self.rows[key].to_numpy(), return_inverse=True)[1]
+        _, groups, sizes = np.unique(numbers, return_inverse=True, return_counts=True)
+        at = groups, np.argsort(np.argsort(groups, kind="stable")) - (sizes.cumsum() - sizes)[groups]
         labels, weights = np.zeros((2, at[0].max() + 1, at[1].max() + 1))
         scores = np.zeros(labels.shape + self.scores.shape[1:])
         labels[at], scores[at], weights[at] = self.labels, self.scores, 1

@@ -155,8 +155,7 @@ def add_baselines(results: Results, run: RunOptions, held_out: str | None = None
         methods[STOPWATCH] = stopwatch
     if not methods:
         return results
-    with one_thread():
-        found = cross_validate_baselines(cohort, methods, results.evaluation.splits)
+    found = cross_validate_baselines(cohort, methods, results.evaluation.splits, run.runner)
     variables = {name: method.variables for name, method in methods.items()}
     return replace(results, baselines=found, baseline_variables=variables)
 
