@@ -51,7 +51,12 @@ def cost_of(*arguments: object) -> Cost:
 
 
 def cost_on(cohort: Path, command: str, *options: object) -> Cost:
-    """Each run writes to a new folder, so no fit is answered from an earlier one."""
+    """Each run writes to a new folder, so no fit is answered from an earlier one.
+
+    The files are read once before, so that the disk is not timed.
+    """
+    for file in cohort.rglob("*.csv"):
+        file.read_bytes()
     with tempfile.TemporaryDirectory() as out:
         return cost_of(
             command, cohort, "--out", f"{out}/f.parquet" if command == "features" else out, *options

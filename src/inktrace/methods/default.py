@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -25,6 +26,8 @@ from inktrace.recording import Floats
 
 OUTLIER_SCORE = "ink_outlier_score"
 FEW_COLUMNS = 128
+_LAYING_OUT = threading.RLock()
+"""The table is as large as the cube that is made from it, so threads take turns to hold one."""
 
 
 @dataclass(kw_only=True)
@@ -72,7 +75,13 @@ class Default(Decoder):
         return cohort.feature_values()
 
     def _learn(self, cohort: Cohort, truth: Truth) -> None:
-        table, composites = self.table(cohort), []
+        with _LAYING_OUT:
+            learner, arrays, priors = self._laid_out(cohort, truth)
+        self.learner_: Any = learner.fit(*arrays, truth, *priors)
+
+    def _laid_out(self, cohort: Cohort, truth: Truth) -> tuple[Any, tuple[Any, ...], tuple[Any, ...]]:
+        """The learner and its arguments. A copy of the cohort makes the table, so that none keeps it."""
+        table, composites = self.table(replace(cohort)), []
         vars(self).pop("neighbours_", None)
         if picture_layout in self.measures(cohort):
             from inktrace.images.shape import UNSTEADINESS
@@ -84,11 +93,9 @@ class Default(Decoder):
         self.tasks_, self.features_ = cohort.tasks, table.columns.tolist()
         layout = cohort, table, self.tasks_, self.features_
         priors = composites, bool(composites) and bool(cohort.pictures.all())
-        self.learner_: Any
         if _scores_each_repeat(cohort, len(self.features_), bool(composites)):
-            self.learner_ = RidgeAndForest(self.seed).fit(*repeat_cube(*layout), truth, *priors)
-        else:
-            self.learner_ = ProfileRidge(self.seed).fit(task_cube(*layout), truth, *priors)
+            return RidgeAndForest(self.seed), repeat_cube(*layout), priors
+        return ProfileRidge(self.seed), (task_cube(*layout),), priors
 
     @property
     def is_additive(self) -> bool:
