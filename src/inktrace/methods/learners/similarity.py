@@ -79,7 +79,7 @@ def _set_spreads(courses: np.ndarray, spreads: Floats) -> None:
 
 @kernel("f4[:,:,:]", nogil=True, fastmath={"nnan", "nsz"})
 def _sort_tasks(courses: np.ndarray) -> None:
-    """Batcher's network, which sorts everyone's tasks at once. `np.sort` takes ten times as long."""
+    """Batcher's network, which sorts everyone's tasks at once. `np.sort` takes three times as long."""
     features, tasks, people = courses.shape
     for feature in range(features):
         run = 1
