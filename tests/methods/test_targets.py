@@ -145,7 +145,7 @@ def test_the_baseline_takes_words_gaps_and_every_target(target):
     found = scores(baseline, train, test)
     assert np.isnan(found[0]).all()
     assert skill(test.keep_samples(np.arange(150) > 0), found[1:]) > 0.5
-    assert "of age, sex, with" in baseline.summary
+    assert "to age and sex, with" in baseline.summary
 
 
 def test_no_baseline_is_given_the_target_but_a_site_that_matches_it_stays():

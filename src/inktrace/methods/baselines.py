@@ -14,7 +14,7 @@ import pandas as pd
 from inktrace.cohort import Cohort
 from inktrace.cohort.contents import Measure
 from inktrace.cohort.roles import ACQUISITION, role_of
-from inktrace.errors import InktraceError
+from inktrace.errors import InktraceError, joined
 from inktrace.io.header import key
 from inktrace.methods.decoder import Decoder
 from inktrace.methods.layout import feature_cube
@@ -73,7 +73,7 @@ class Covariates(Baseline):
 
     @property
     def summary(self) -> str:  # type: ignore[override]
-        return f"A smooth additive model was fitted to {', '.join(self.variables)}, with no handwriting."
+        return f"A smooth additive model was fitted to {joined(self.variables)}, with no handwriting."
 
     def covariates(self) -> tuple[str, ...]:
         return self.columns
