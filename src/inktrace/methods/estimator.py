@@ -38,10 +38,7 @@ class Estimator(Decoder):
         self.learner_ = Wrapped(self.classifier, self.seed).fit(rows[present], truth[present], names)
 
     def _scores(self, cohort: Cohort) -> Floats:
-        rows = self._rows(cohort)
-        scores = self.learner_.predict(rows, self.kind)
-        scores[np.isnan(rows).all(axis=1)] = np.nan
-        return scores
+        return self.learner_.predict_known(self._rows(cohort), self.kind)
 
     def _rows(self, cohort: Cohort) -> Floats:
         return side_by_side(feature_cube(cohort, self.tasks_, self.features_))

@@ -135,10 +135,7 @@ class MiniRocket(Decoder):
         self.learner_ = Wrapped(ridge, self.seed).fit(rows[present], truth[present])
 
     def _scores(self, cohort: Cohort) -> Floats:
-        rows = self._rows(cohort)
-        scores = self.learner_.predict(rows, self.kind)
-        scores[np.isnan(rows).all(axis=1)] = np.nan
-        return scores
+        return self.learner_.predict_known(self._rows(cohort), self.kind)
 
     def _rows(self, cohort: Cohort) -> Floats:
         pen, blocks = cohort.without_pictures(), []

@@ -74,6 +74,12 @@ class Wrapped(Component):
                 self.calibration_ = _calibration(self._held_out(inputs, truth), truth)
         return self
 
+    def predict_known(self, rows: Floats, kind: Kind) -> Floats:
+        """As `predict`, with NaN for a row that has no value at all."""
+        scores = self.predict(rows, kind)
+        scores[np.isnan(rows).all(axis=1)] = np.nan
+        return scores
+
     def predict(self, inputs: Floats, kind: Kind = "binary") -> Floats:
         """For each row a probability, a row of them or a number."""
         rows = self._standardised(inputs)
